@@ -1,0 +1,60 @@
+"""Off-policy evaluation of candidate generators in two-stage recommenders."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .candidates import Candidates
+    from .checks import InputError, Unavailable
+    from .estimation import Estimates, estimate
+    from .inference import Estimate
+    from .log import Log
+    from .proxies.classes import Classes
+    from .proxies.kmeans import KMeans
+    from .proxies.nearest import Nearest
+    from .replay import Replay
+    from .rewards.crossfit import CrossFit
+    from .rewards.given import Predictions
+
+__all__ = [
+    "Candidates",
+    "Classes",
+    "CrossFit",
+    "Estimate",
+    "Estimates",
+    "InputError",
+    "KMeans",
+    "Log",
+    "Nearest",
+    "Predictions",
+    "Replay",
+    "Unavailable",
+    "estimate",
+]
+
+# Names load on first use, so that a command's --help does not wait for numba and scikit-learn.
+_MODULES = {
+    "Candidates": "candidates",
+    "Classes": "proxies.classes",
+    "CrossFit": "rewards.crossfit",
+    "Estimate": "inference",
+    "Estimates": "estimation",
+    "InputError": "checks",
+    "KMeans": "proxies.kmeans",
+    "Log": "log",
+    "Nearest": "proxies.nearest",
+    "Predictions": "rewards.given",
+    "Replay": "replay",
+    "Unavailable": "checks",
+    "estimate": "estimation",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'cgope' has no attribute {name!r}")
+    return getattr(import_module(f".{_MODULES[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,90 @@
+"""The package's errors, and the checks that turn arguments into trusted values."""
+
+import math
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+
+MAX_CODE = 2**31 - 1
+
+
+class InputError(ValueError):
+    """An argument cannot be right. The message names it and says what is allowed."""
+
+
+class Unavailable(Exception):
+    """An estimator cannot be computed from this input. `estimate` reports it as skipped."""
+
+
+def check_number(
+    name: str, value: Any, low: float = -math.inf, high: float = math.inf, *, whole: bool = False
+) -> None:
+    """Require a finite number in [low, high]."""
+    is_number = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
+    if is_number and math.isfinite(value) and low <= value <= high:
+        return
+    allowed = "an integer" if whole else "a finite number"
+    if high < math.inf:
+        allowed += f" from {low} to {high}"
+    elif low > -math.inf:
+        allowed += f" of at least {low}"
+    raise InputError(f"{name} must be {allowed}, not {value!r}")
+
+
+def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
+    if value not in list(choices):
+        raise InputError(f"{name} must be one of {', '.join(map(str, choices))}, not {value!r}")
+
+
+def check_length(name: str, values: NDArray[Any], length: int, unit: str) -> None:
+    if len(values) != length:
+        raise InputError(f"{name} needs one entry per {unit} ({length}), but has {len(values)}")
+
+
+def as_floats(name: str, values: ArrayLike, ndim: int = 1) -> Floats:
+    """Finite float64 values in C order."""
+    try:
+        array = np.ascontiguousarray(values, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be an array of numbers: {error}") from None
+    if array.ndim != ndim:
+        raise InputError(f"{name} must have {ndim} dimension(s), not the shape {array.shape}")
+    if not np.isfinite(array).all():
+        first = tuple(np.argwhere(~np.isfinite(array))[0])
+        raise InputError(f"{name} must be finite, but has {array[first]} at row {first[0]}")
+    return array
+
+
+def as_codes(name: str, values: ArrayLike, high: int = MAX_CODE) -> Ints:
+    """A vector of int64 values in [0, high]."""
+    array = np.asarray(values)
+    if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
+        raise InputError(
+            f"{name} must be a vector of integers, not {array.dtype} of shape {array.shape}; "
+            "pandas.factorize turns labels into codes"
+        )
+    if array.size and (array.min() < 0 or array.max() > high):
+        row = np.flatnonzero((array < 0) | (array > high))[0]
+        raise InputError(f"{name} must be from 0 to {high}, but has {array[row]} at row {row}")
+    return np.ascontiguousarray(array, dtype=np.int64)
+
+
+def as_labels(name: str, values: ArrayLike) -> tuple[Ints, NDArray[Any]]:
+    """Dense codes of labels of any one type, and the sorted labels that the codes stand for."""
+    array = np.asarray(values)
+    if array.ndim != 1:
+        raise InputError(f"{name} must be a vector, not of shape {array.shape}")
+    try:
+        labels, codes = np.unique(array, return_inverse=True)
+    except TypeError:
+        raise InputError(f"{name} must hold labels of one type, with none missing") from None
+    if (labels != labels).any():
+        raise InputError(f"{name} has a missing label at row {np.argmax(array != array)}")
+    return codes, labels

@@ -1,0 +1,144 @@
+"""The logged events."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .batches import in_batches
+from .candidates import Candidates, Lists
+from .checks import Floats, InputError, Ints, as_codes, as_floats, as_labels, check_length
+from .compiled import kernel
+
+PROPENSITY_TOLERANCE = 1e-6
+
+
+@dataclass(frozen=True, eq=False, repr=False, init=False)
+class Log:
+    """What the old system showed, and what came of it.
+
+    Parameters
+    ----------
+    items : (events,) codes of the shown items
+    rewards : (events,)
+    candidates : what the old system could have shown. One with probability 0 counts as new.
+    propensities : (events,) the shown items' probabilities; read from `candidates` if left out
+    contexts : (events, d) features for the reward model
+    item_features : (catalogue, f) features for proxies and the reward model. Distances between
+        them are Euclidean, so put the columns on one scale.
+    groups : (events,) labels, such as users. A group is one unit for folds and standard errors.
+
+    >>> logged = Candidates.from_lists([[0, 1], [1, 2]], [[0.5, 0.5], [0.2, 0.8]])
+    >>> Log(items=[0, 2], rewards=[1, 0], candidates=logged).propensities
+    array([0.5, 0.8])
+    """
+
+    items: Ints
+    rewards: Floats
+    candidates: Candidates
+    propensities: Floats | None
+    contexts: Floats
+    item_features: Floats | None
+    groups: Ints | None
+
+    def __init__(
+        self,
+        items: ArrayLike,
+        rewards: ArrayLike,
+        candidates: Candidates,
+        *,
+        propensities: ArrayLike | None = None,
+        contexts: ArrayLike | None = None,
+        item_features: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> None:
+        items = as_codes("items", items)
+        n = len(items)
+        if n == 0:
+            raise InputError("items is empty: a log needs at least one event")
+        rewards = as_floats("rewards", rewards)
+        check_length("rewards", rewards, n, "event")
+        contexts = np.empty((n, 0)) if contexts is None else as_floats("contexts", contexts, 2)
+        check_length("contexts", contexts, n, "event")
+        if item_features is not None:
+            item_features = as_floats("item_features", item_features, 2)
+            if item_features.shape[1] == 0:
+                raise InputError("item_features has no columns: leave it out instead")
+        if groups is not None:
+            groups, _ = as_labels("groups", groups)
+            check_length("groups", groups, n, "event")
+        self.__dict__.update(
+            items=items,
+            rewards=rewards,
+            candidates=candidates,
+            contexts=contexts,
+            item_features=item_features,
+            groups=groups,
+        )
+        self.check_candidates("candidates", candidates)
+        self.__dict__.update(propensities=_checked_propensities(propensities, items, candidates))
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def __repr__(self) -> str:
+        return f"Log({len(self)} events, mean reward {self.rewards.mean():.4g})"
+
+    def check_candidates(self, name: str, candidates: Candidates) -> None:
+        """Require lists that fit this log: one per event, of items that have features."""
+        if not isinstance(candidates, Candidates):
+            raise InputError(f"{name} must be Candidates, not {type(candidates).__name__}")
+        if len(candidates) != len(self):
+            raise InputError(
+                f"{name} needs one list per event ({len(self)}), but has {len(candidates)}; "
+                "pass index= where events share lists"
+            )
+        if self.item_features is not None and candidates.n_items > len(self.item_features):
+            raise InputError(
+                f"{name} has item {candidates.n_items - 1}, but item_features has only "
+                f"{len(self.item_features)} rows"
+            )
+
+
+def _checked_propensities(
+    given: ArrayLike | None, items: Ints, candidates: Candidates
+) -> Floats | None:
+    listed = in_batches(
+        lambda events: probability_of(items[events], candidates.take(events)), [candidates], [items]
+    )
+    if (listed == 0).any():
+        event = listed.argmin()
+        raise InputError(
+            f"event {event} shows item {items[event]}, which is absent from its logged candidates "
+            "or has probability 0 there"
+        )
+    if given is None:
+        return None if candidates.probabilities is None else listed
+    propensities = as_floats("propensities", given)
+    check_length("propensities", propensities, len(items), "event")
+    if (outside := (propensities <= 0) | (propensities > 1)).any():
+        event = outside.argmax()
+        raise InputError(
+            f"propensities must be above 0 and at most 1, but event {event} has "
+            f"{propensities[event]}"
+        )
+    differs = np.abs(propensities - listed) > PROPENSITY_TOLERANCE * listed
+    if candidates.probabilities is not None and differs.any():
+        event = differs.argmax()
+        raise InputError(
+            f"propensities: event {event} has {propensities[event]}, but its logged candidates "
+            f"give the shown item {listed[event]}"
+        )
+    return propensities
+
+
+@kernel
+def probability_of(items: Ints, lists: Lists) -> Floats:
+    """The probability of each event's item in that event's list, 0 where it is absent."""
+    out = np.zeros(len(items))
+    for i in range(len(items)):
+        for j in range(lists.offsets[i], lists.offsets[i + 1]):
+            if lists.items[j] == items[i]:
+                out[i] = lists.probabilities[j]
+                break
+    return out

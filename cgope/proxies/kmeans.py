@@ -1,0 +1,76 @@
+"""K-means over each request's old items (Section 5.2)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..batches import in_batches
+from ..candidates import Candidates, Lists
+from ..checks import Floats, Ints, check_number
+from ..log import Log
+from . import item_features
+from .lloyd import cluster_lists
+from .nearest import Nearest
+from .partition import Partition, class_weights, require_logged_probabilities
+
+
+@dataclass(frozen=True)
+class KMeans:
+    """Cluster each request's old items into `k` classes; a new item joins the nearest centroid.
+
+    One greedy k-means++ start is followed by at most `max_iter` Lloyd steps. The classes depend on
+    the old items' features and `seed` alone, not on ids, order or other requests. A request with
+    `k` old items or fewer uses `Nearest`.
+    """
+
+    k: int
+    max_iter: int = 100
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        check_number("k", self.k, 1, whole=True)
+        check_number("max_iter", self.max_iter, 1, whole=True)
+        check_number("seed", self.seed, 0, whole=True)
+
+    def weights(self, log: Log, target: Candidates) -> Floats:
+        features = item_features(log)
+        n_old, fingerprints = old_sets(log.candidates)
+        few, many = np.flatnonzero(n_old <= self.k), np.flatnonzero(n_old > self.k)
+
+        def batch(events: Ints) -> Floats:
+            logged, new = log.candidates.take(events), target.take(events)
+            return class_weights(
+                log.items[events], logged, new, self.cluster(logged, new, features)
+            )
+
+        out = np.empty((len(log), 2))
+        if len(many):
+            require_logged_probabilities(log)
+            lists = [log.candidates, target]
+            out[many] = in_batches(batch, lists, [log.items], events=many, sort_by=fingerprints)
+        if len(few):
+            out[few] = Nearest().weights(log, target, few)
+        return out
+
+    def draws(self) -> Floats:
+        """The uniform numbers behind the start, (k, trials). Every request uses the same."""
+        return np.random.default_rng(self.seed).random((self.k, 2 + int(np.log(self.k))))
+
+    def cluster(self, logged: Lists, target: Lists, features: Floats) -> Partition:
+        return Partition(*cluster_lists(logged, target, features, self.draws(), self.max_iter))
+
+
+def old_sets(logged: Candidates) -> tuple[Ints, Ints]:
+    """Per event, the number of old items and a 64-bit hash of them that ignores their order."""
+
+    def measure(events: Ints) -> Ints:
+        lists = logged.take(events)
+        old = lists.probabilities > 0
+        mixed = lists.items.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+            mixed = (mixed ^ (mixed >> np.uint64(shift))) * np.uint64(factor)  # SplitMix64
+        hashes = np.add.reduceat(mixed * old, lists.offsets[:-1]).view(np.int64)
+        return np.column_stack([lists.sum(old).astype(np.int64), hashes])
+
+    counts, hashes = in_batches(measure, [logged]).T
+    return counts, hashes

@@ -1,0 +1,105 @@
+"""A target replayed over a log: the weights and predictions that estimators share."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import numpy as np
+
+from . import weights
+from .candidates import Candidates
+from .checks import Floats, InputError, Unavailable, check_number
+from .log import Log
+from .proxies import Proxy
+from .rewards import Fitted, RewardModel
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Replay:
+    """The target as an estimator sees it. Each array has one entry per event.
+
+    An array is computed on first use, then shared and read-only. One that the input cannot give
+    raises `Unavailable`. Copies made by `dataclasses.replace` share what their changes leave valid.
+    """
+
+    log: Log
+    candidates: Candidates
+    proxy: Proxy
+    reward_model: RewardModel | None = None
+    prediction_scale: float = 1.0
+    _computed: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.log, Log):
+            raise InputError(f"log must be a Log, not {type(self.log).__name__}")
+        self.log.check_candidates("target", self.candidates)
+        if self.candidates.probabilities is None:
+            raise InputError("target needs probabilities, or scores and a temperature")
+        if isinstance(self.proxy, type) or not isinstance(self.proxy, Proxy):
+            raise InputError(
+                f"proxy must be Nearest(), KMeans(k) or Classes(...), not {self.proxy}"
+            )
+        if not isinstance(self.reward_model, RewardModel | None):
+            raise InputError(
+                f"reward_model must be CrossFit(estimator) or Predictions(...), not "
+                f"{self.reward_model!r}"
+            )
+        check_number("prediction_scale", self.prediction_scale)
+
+    @property
+    def weights(self) -> Floats:
+        """The target's probability of the shown item over its propensity (Equation 2)."""
+        return self._once(weights.plain_weights, self.log, self.candidates)
+
+    @property
+    def intersection_weights(self) -> Floats:
+        """The same, with the target confined to the old items (Equation 6)."""
+        return self._once(weights.intersection_weights, self.log, self.candidates)
+
+    @property
+    def proxy_weights(self) -> Floats:
+        """The ratio of the two systems' probabilities of the shown item's class (Equation 8)."""
+        return self.proxy_weight_parts.sum(axis=1)
+
+    @property
+    def proxy_weight_parts(self) -> Floats:
+        """(events, 2): the share of `proxy_weights` due to the target's old and new items."""
+        return self._once(type(self.proxy).weights, self.proxy, self.log, self.candidates)
+
+    @property
+    def predictions(self) -> Floats:
+        """The predicted reward of the shown item."""
+        return self.prediction_scale * self._fitted.shown
+
+    @property
+    def direct(self) -> Floats:
+        """The predicted reward, averaged over the target's candidates."""
+        fitted = self._fitted
+        return self.prediction_scale * self._once(type(fitted).direct, fitted, self.candidates)
+
+    @property
+    def diagnostics(self) -> dict[str, float]:
+        """Means over events: the target's mass on new items, its share of old candidates, and
+        whether the intersection is empty."""
+        support = self._once(weights.support, self.log, self.candidates)
+        return {
+            "new_action_mass": float(support.new_mass.mean()),
+            "overlap": float(support.overlap.mean()),
+            "empty_intersection_rate": float(support.empty.mean()),
+        }
+
+    @property
+    def _fitted(self) -> Fitted:
+        if self.reward_model is None:
+            raise Unavailable("no reward model was given")
+        return self._once(type(self.reward_model).fit_log, self.reward_model, self.log)
+
+    def _once(self, compute: Callable[..., T], *arguments: Any) -> T:
+        key = (compute, *arguments)
+        if key not in self._computed:
+            self._computed[key] = result = compute(*arguments)
+            if isinstance(result, np.ndarray):
+                result.flags.writeable = False
+        return self._computed[key]

@@ -1,0 +1,23 @@
+"""Reward models: h(x, a) at the shown item, and its mean under a target."""
+
+from typing import Protocol, runtime_checkable
+
+from ..candidates import Candidates
+from ..checks import Floats
+from ..log import Log
+
+
+class Fitted(Protocol):
+    @property
+    def shown(self) -> Floats:
+        """h(x, a) at each event's shown item."""
+        ...
+
+    def direct(self, target: Candidates) -> Floats:
+        """The mean of h(x, .) under the target, per event."""
+        ...
+
+
+@runtime_checkable
+class RewardModel(Protocol):
+    def fit_log(self, log: Log) -> Fitted: ...

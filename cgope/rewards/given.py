@@ -1,0 +1,42 @@
+"""Predictions that were computed elsewhere."""
+
+from dataclasses import dataclass
+
+from numpy.typing import ArrayLike
+
+from ..batches import in_batches
+from ..candidates import Candidates
+from ..checks import Floats, Ints, as_floats, check_length
+from ..log import Log
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class Predictions:
+    """Predicted rewards from a model of your own, which must not have been trained on this log.
+
+    Parameters
+    ----------
+    shown : (events,) the prediction for each event's shown item
+    candidates : (candidates,) the prediction for each entry of the target's `items`, in order
+    """
+
+    shown: Floats
+    candidates: Floats
+
+    def __init__(self, shown: ArrayLike, candidates: ArrayLike) -> None:
+        self.__dict__.update(
+            shown=as_floats("shown", shown), candidates=as_floats("candidates", candidates)
+        )
+
+    def fit_log(self, log: Log) -> "Predictions":
+        check_length("Predictions.shown", self.shown, len(log), "event")
+        return self
+
+    def direct(self, target: Candidates) -> Floats:
+        check_length("Predictions.candidates", self.candidates, len(target.items), "candidate")
+
+        def mean(events: Ints) -> Floats:
+            lists = target.take(events)
+            return lists.sum(lists.probabilities * self.candidates[target.locate(events)[1]])
+
+        return in_batches(mean, [target])

@@ -1,0 +1,106 @@
+"""From a cell's settings to checked objects. Every refusal names its key."""
+
+import inspect
+from functools import partial
+from typing import Any
+
+from hydra.errors import InstantiationException
+from hydra.utils import get_object, instantiate
+
+from cgope import InputError
+from cgope.checks import check_number
+from cgope.estimators import Estimator
+from cgope.proxies import Proxy
+from cgope.rewards import RewardModel
+
+from . import trial
+from .composing import Point, Settings
+from .environments import Environment
+from .fingerprint import code_digest, digest, targets
+from .trial import Cell
+
+MAX_EVENTS = 10_000_000
+
+
+class Builder:
+    """Builds each distinct section once, so that cells with equal settings share its work."""
+
+    def __init__(self) -> None:
+        self._built: dict[str, Any] = {}
+
+    def cell(self, point: Point) -> Cell:
+        settings = point.settings
+        check_number("seed", settings["seed"], 0, whole=True)
+        check_number("n", settings["n"], 2, MAX_EVENTS, whole=True)
+        environment = self._section("environment", settings["environment"], Environment)
+        proxy = self._section("proxy", settings["proxy"], Proxy)
+        model_settings = dict(settings["reward_model"] or {})
+        scale = model_settings.pop("scale", 1.0)
+        check_number("reward_model.scale", scale)
+        model = self._section("reward_model", model_settings, RewardModel)
+        _check_model(model, settings["n"])
+        if not settings["estimators"]:
+            raise InputError("estimators is empty")
+        estimators = {
+            name: _estimator(f"estimators.{name}", node)
+            for name, node in settings["estimators"].items()
+        }
+        code = code_digest((trial.__name__, *sorted(set(targets(settings)))))
+        log_key = digest([settings["seed"], environment.log_key(), settings["n"]])
+        return Cell(
+            key=digest([settings, log_key, code]),
+            log_key=log_key,
+            truth_key=digest([settings["environment"], environment.log_key(), code]),
+            n=settings["n"],
+            environment=environment,
+            proxy=proxy,
+            reward_model=model,
+            scale=scale,
+            estimators=estimators,
+        )
+
+    def _section(self, key: str, node: Settings, kind: type) -> Any:
+        name = repr((key, node))
+        if name not in self._built:
+            self._built[name] = built = _instantiate(key, node)
+            if not isinstance(built, kind):
+                raise InputError(f"{key}._target_ must give a {kind.__name__}, not {built!r}")
+        return self._built[name]
+
+
+def _instantiate(key: str, node: Any, **options: Any) -> Any:
+    if not isinstance(node, dict) or "_target_" not in node:
+        raise InputError(f"{key} needs a _target_")
+    try:
+        return instantiate(node, _convert_="all", **options)
+    except InstantiationException as error:
+        cause = error.__cause__ or error
+        if isinstance(cause, InputError):
+            raise InputError(f"{key}.{cause}") from None
+        raise InputError(f"{key}: {cause}") from None
+
+
+def _estimator(key: str, node: Any) -> Estimator:
+    """A function with its keys bound, or an instance of a callable class."""
+    estimator = _instantiate(key, node, _partial_=True)
+    if inspect.isclass(get_object(node["_target_"])):
+        estimator = _instantiate(key, node)
+    try:
+        inspect.signature(estimator.func if isinstance(estimator, partial) else estimator).bind(
+            "log", "target", **getattr(estimator, "keywords", {})
+        )
+    except TypeError as error:
+        raise InputError(f"{key} must be callable as (log, target): {error}") from None
+    return estimator
+
+
+def _check_model(model: Any, n: int) -> None:
+    if getattr(model, "folds", 1) > n:
+        raise InputError(f"reward_model.folds ({model.folds}) cannot exceed n ({n})")
+    # scikit-learn has no public way to check parameters short of fitting.
+    learner = getattr(model, "estimator", None)
+    if hasattr(learner, "_parameter_constraints"):
+        try:
+            learner._validate_params()  # type: ignore[union-attr]
+        except ValueError as error:
+            raise InputError(f"reward_model.estimator: {error}") from None

@@ -1,0 +1,1 @@
+"""The statements of the papers, each with a verdict computed from the tables."""

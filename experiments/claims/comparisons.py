@@ -1,0 +1,108 @@
+"""The words in which claims are written: quantities of a cell, and checks along curves."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from cgope.checks import Floats
+
+from ..metrics import DRAWS, ratio
+from ..series import Outcome, Series, describe
+from .verdicts import Check, Untestable
+
+Checks = Callable[[Sequence[Series]], Iterator[Check]]
+NAMES = {"mse": "MSE", "bias": "absolute bias", "variance": "variance"}
+
+
+@dataclass(frozen=True)
+class Quantity:
+    name: str
+    of: Callable[[Outcome], Floats]
+
+
+def draws(outcome: Outcome, metric: str, estimator: str) -> Floats:
+    if estimator not in outcome.estimates:
+        raise Untestable(f"the table has no {estimator}")
+    return outcome.draws(metric, estimator)
+
+
+def error(metric: str, estimator: str) -> Quantity:
+    return Quantity(f"{NAMES[metric]} of {estimator}", lambda o: draws(o, metric, estimator))
+
+
+def versus(metric: str, top: str, bottom: str) -> Quantity:
+    return Quantity(
+        f"{NAMES[metric]} of {top} / {bottom}",
+        lambda o: ratio(draws(o, metric, top), draws(o, metric, bottom)),
+    )
+
+
+def measured(name: str) -> Quantity:
+    """A mean in cells.csv, such as the overlap, with normal draws from its standard error."""
+
+    def of(outcome: Outcome) -> Floats:
+        normals = np.random.default_rng(outcome.facts["cell"]).standard_normal(DRAWS)
+        return outcome.facts[name] + outcome.facts[f"{name}_se"] * np.append(0, normals)
+
+    return Quantity(name, of)
+
+
+def place(series: Series, outcome: Outcome) -> str:
+    return describe({series.x: outcome.facts[series.x], **series.fixed})
+
+
+def everywhere(*quantities: Quantity, **limits: Any) -> Checks:
+    """Each quantity lies within the limits in every cell."""
+
+    def checks(curves: Sequence[Series]) -> Iterator[Check]:
+        for quantity in quantities:
+            for series in curves:
+                for outcome in series.outcomes:
+                    yield Check(
+                        quantity.name, place(series, outcome), quantity.of(outcome), **limits
+                    )
+
+    return checks
+
+
+def at_start(*quantities: Quantity, **limits: Any) -> Checks:
+    """Each quantity lies within the limits where x is least."""
+
+    def checks(curves: Sequence[Series]) -> Iterator[Check]:
+        starts = [Series(one.block, one.x, one.fixed, one.outcomes[:1]) for one in curves]
+        return everywhere(*quantities, **limits)(starts)
+
+    return checks
+
+
+def trend(*quantities: Quantity, rising: bool) -> Checks:
+    """Each quantity moves this way from the least x to the greatest; no step clearly turns back."""
+    limit: dict[str, Any] = {"above" if rising else "below": 1}
+
+    def checks(curves: Sequence[Series]) -> Iterator[Check]:
+        for quantity in quantities:
+            for series in curves:
+                cells = series.outcomes
+                if len(cells) < 2:
+                    raise Untestable(f"it needs two values of {series.x}")
+                steps = list(pairwise(cells)) if len(cells) > 2 else []
+                for number, (start, end) in enumerate([(cells[0], cells[-1]), *steps]):
+                    where = (
+                        f"{place(series, end)} over {describe({series.x: start.facts[series.x]})}"
+                    )
+                    change = ratio(quantity.of(end), quantity.of(start))
+                    yield Check(quantity.name, where, change, veto_only=number > 0, **limit)
+
+    return checks
+
+
+def both(*parts: Checks) -> Checks:
+    return lambda curves: (check for part in parts for check in part(curves))
+
+
+def only(key: str, value: Any, checks: Checks) -> Checks:
+    """The checks on the curves where a key has this value."""
+    return lambda curves: checks([one for one in curves if one.fixed.get(key) == value])

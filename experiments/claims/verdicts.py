@@ -1,0 +1,104 @@
+"""What a claim is, and the one rule that gives every verdict."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from cgope.checks import Floats
+
+from ..metrics import interval
+from ..series import Series
+
+REPRODUCED, NOT_REPRODUCED, INCONCLUSIVE = "reproduced", "not reproduced", "inconclusive"
+LEVEL = 0.95
+MIN_REPETITIONS = 20
+
+
+class Untestable(Exception):
+    """The tables lack a cell or an estimator that the claim needs."""
+
+
+@dataclass(frozen=True, eq=False)
+class Check:
+    """A quantity, as bootstrap draws, and the range in which the claim puts it."""
+
+    quantity: str
+    where: str
+    draws: Floats
+    above: float = -math.inf
+    below: float = math.inf
+    veto_only: bool = False  # it can refute the claim, but need not be settled to confirm it
+
+
+@dataclass(frozen=True)
+class Claim:
+    text: str
+    source: str
+    experiment: str
+    block: str
+    checks: Callable[[Sequence[Series]], Iterable[Check]]
+    depends_on_model: bool = True
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: Check
+    value: float
+    low: float
+    high: float
+
+    @property
+    def holds(self) -> bool:
+        return self.check.above < self.low and self.high < self.check.below
+
+    @property
+    def fails(self) -> bool:
+        return self.high < self.check.above or self.low > self.check.below
+
+    @property
+    def figure(self) -> str:
+        return f"{self.value:.3g} [{self.low:.3g}, {self.high:.3g}]"
+
+    @property
+    def expected(self) -> str:
+        above, below = self.check.above, self.check.below
+        if math.isinf(above) or math.isinf(below):
+            return f"below {below:g}" if math.isinf(above) else f"above {above:g}"
+        return f"{above:g} to {below:g}"
+
+    def __str__(self) -> str:
+        return f"{self.check.quantity}, {self.check.where}: {self.figure}"
+
+
+@dataclass(frozen=True)
+class Judgement:
+    verdict: str
+    findings: list[Finding]
+    reason: str = ""  # why it could not be tested
+
+    @property
+    def evidence(self) -> str:
+        found = [f"{finding}, claimed {finding.expected}" for finding in self.findings]
+        return "; ".join(filter(None, [self.reason, *found]))
+
+
+def judge(claim: Claim, series: Sequence[Series]) -> Judgement:
+    """Reproduced if every interval lies where the claim puts it; not, if one lies wholly outside.
+
+    A claim's intervals hold together at `LEVEL`, by Bonferroni's correction.
+    """
+    series = [one for one in series if one.block == claim.block]
+    try:
+        checks = list(claim.checks(series))
+    except Untestable as missing:
+        return Judgement(INCONCLUSIVE, [], f"not tested: {missing}")
+    if not checks:
+        return Judgement(INCONCLUSIVE, [], "not tested: the table lacks the cells that it needs")
+    level = 1 - (1 - LEVEL) / len(checks)
+    findings = [Finding(check, *interval(check.draws, level)) for check in checks]
+    if min(len(o.estimates) for one in series for o in one.outcomes) < MIN_REPETITIONS:
+        return Judgement(INCONCLUSIVE, findings, f"a verdict needs {MIN_REPETITIONS} repetitions")
+    if any(finding.fails for finding in findings):
+        return Judgement(NOT_REPRODUCED, findings)
+    settled = all(finding.holds or finding.check.veto_only for finding in findings)
+    return Judgement(REPRODUCED if settled else INCONCLUSIVE, findings)

@@ -1,0 +1,102 @@
+"""The commands cgope-sweep and cgope-reproduce."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from . import experiments
+
+EXAMPLES = """\
+overrides:
+  experiment=NAME           {experiments}
+  repetitions=20 n=500      set a key; one that the experiment sweeps is held at that value
+  'proxy.k=[5,10,20]'       sweep a key within one table
+  -m proxy.k=5,10,20        sweep a key with a job and a subfolder for each value
+  reward_model=boosted      choose an option of a group
+  output_dir=DIR            {output}
+
+A stopped run resumes when the same command is given again."""
+
+
+def sweep(arguments: Sequence[str] | None = None) -> int:
+    output = "default: a folder under outputs/ named after the overrides"
+    return _main(_parser("cgope-sweep", "Run one experiment.", output), arguments, everything=False)
+
+
+def reproduce(arguments: Sequence[str] | None = None) -> int:
+    about = "Run every experiment, and check the paper's claims against the tables."
+    output = "default: results/, or under outputs/ if a setting is changed"
+    return _main(_parser("cgope-reproduce", about, output), arguments, everything=True)
+
+
+def _parser(name: str, about: str, output: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        name,
+        description=about,
+        epilog=EXAMPLES.format(experiments=", ".join(experiments()), output=output),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="Hydra overrides")
+    parser.add_argument("-m", "--multirun", action="store_true", help="a job per swept value")
+    parser.add_argument(
+        "--config-dir",
+        "-cd",
+        action="append",
+        type=Path,
+        default=[],
+        metavar="DIR",
+        help="a folder of your own config groups; modules in it can be imported",
+    )
+    parser.add_argument(
+        "--cfg", "-c", nargs="?", const="job", choices=["job"], help="print the settings and stop"
+    )
+    return parser
+
+
+def _main(
+    parser: argparse.ArgumentParser, arguments: Sequence[str] | None, everything: bool
+) -> int:
+    options = parser.parse_intermixed_args(arguments)
+    for folder in options.config_dir:
+        if not folder.is_dir():
+            parser.error(f"--config-dir {folder} is not a folder")
+    sys.path.extend(str(folder.resolve()) for folder in (*options.config_dir, Path.cwd()))
+    try:
+        return _run(parser.prog, options, everything)
+    except KeyboardInterrupt:
+        print(
+            "\nStopped. Finished repetitions are saved: the same command resumes.", file=sys.stderr
+        )
+        return 130
+
+
+def _run(command: str, options: argparse.Namespace, everything: bool) -> int:
+    # These take seconds to import, which --help should not pay.
+    from omegaconf import OmegaConf
+
+    from cgope import InputError
+
+    from .claims.ledger import write_ledger
+    from .jobs import plan
+    from .running import run
+
+    try:
+        jobs = plan(
+            options.overrides,
+            multirun=options.multirun,
+            config_dirs=options.config_dir,
+            everything=everything,
+        )
+        if options.cfg:
+            print("---\n".join(f"# {job.folder}\n{OmegaConf.to_yaml(job.config)}" for job in jobs))
+            return 0
+        run(jobs)
+    except InputError as error:
+        print(f"{command}: {error}", file=sys.stderr)
+        return 2
+    if everything:
+        for root, subfolder in dict.fromkeys((job.root, job.subfolder) for job in jobs):
+            print(f"Wrote {write_ledger(root, subfolder)}")
+    return 0

@@ -1,0 +1,196 @@
+"""The synthetic environment of Section 6.1.1."""
+
+import itertools
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.stats import qmc
+
+from cgope import Candidates, InputError, Log
+from cgope.checks import Floats, Ints, check_number
+from cgope.compiled import kernel
+
+from . import Truth
+
+MAX_ITEMS = 1_000_000
+TRUTH_BLOCK = 2**12
+MIN_TRUTH_BLOCKS = 8
+
+
+@dataclass(frozen=True)
+class Synthetic:
+    """A polynomial reward, and two generators that keep the best items by a noisy copy of it.
+
+    conf/environment/synthetic.yaml describes the fields.
+    """
+
+    n_items: int
+    n_candidates: int
+    item_dim: int
+    context_dim: int
+    feature_low: float
+    feature_high: float
+    alpha_std: float
+    beta_std: float
+    gamma_std: float
+    zeta_std: float
+    reward_std: float
+    eta0: float
+    eta1: float
+    temperature: float
+    truth_requests: int
+    seed: int
+
+    dataset = "synthetic"
+
+    def __post_init__(self) -> None:
+        check_number("n_items", self.n_items, 2, MAX_ITEMS, whole=True)
+        for name in ("n_candidates", "item_dim", "context_dim", "truth_requests"):
+            check_number(name, getattr(self, name), 1, whole=True)
+        if self.n_candidates > self.n_items:
+            raise InputError(
+                f"n_candidates ({self.n_candidates}) cannot exceed environment.n_items "
+                f"({self.n_items})"
+            )
+        check_number("seed", self.seed, 0, whole=True)
+        spreads = ("alpha_std", "beta_std", "gamma_std", "zeta_std")
+        for name in (*spreads, "reward_std", "eta0", "eta1", "temperature"):
+            check_number(name, getattr(self, name), 0)
+        if not any(getattr(self, name) for name in spreads):
+            raise InputError("alpha_std, beta_std, gamma_std and zeta_std cannot all be 0")
+        check_number("feature_low", self.feature_low)
+        check_number("feature_high", self.feature_high)
+        if self.feature_high <= self.feature_low:
+            raise InputError(
+                f"feature_high must exceed environment.feature_low, {self.feature_low}"
+            )
+
+    def log_key(self) -> dict[str, Any]:
+        return {k: v for k, v in asdict(self).items() if k not in ("eta1", "truth_requests")}
+
+    @cached_property
+    def _world(self) -> tuple[Floats, Floats, Floats]:
+        """Item features, and each item's reward as intercept + context @ slope, within [0, 1]."""
+        rng = np.random.default_rng(self.seed)
+        low, high = self.feature_low, self.feature_high
+        features = rng.uniform(low, high, (self.n_items, self.item_dim))
+        alpha = rng.normal(0, self.alpha_std, self.item_dim)
+        beta = rng.normal(0, self.beta_std, self.item_dim)
+        gamma = rng.normal(0, self.gamma_std, self.context_dim)
+        zeta = rng.normal(0, self.zeta_std, (self.item_dim, self.context_dim))
+        intercepts = features @ alpha + features**2 @ beta
+        slopes = gamma + features @ zeta
+        # Linear in the context, so each item's extremes lie at corners of the context cube.
+        least = (intercepts + np.minimum(slopes * low, slopes * high).sum(axis=1)).min()
+        most = (intercepts + np.maximum(slopes * low, slopes * high).sum(axis=1)).max()
+        return features, (intercepts - least) / (most - least), slopes / (most - least)
+
+    def expected_rewards(self, contexts: Floats, items: Ints) -> Floats:
+        """r(x, a) for a row of items per context."""
+        _, intercepts, slopes = self._world
+        return intercepts[items] + np.einsum("ijd,id->ij", slopes[items], contexts)
+
+    def sample_log(self, n: int, rng: np.random.Generator) -> Log:
+        contexts = rng.uniform(self.feature_low, self.feature_high, (n, self.context_dim))
+        logged = self._generate(contexts, self.eta0, rng)
+        items, probabilities = self._as_rows(logged)
+        cumulative = probabilities.cumsum(axis=1)
+        picks = (cumulative <= rng.random((n, 1)) * cumulative[:, -1:]).sum(axis=1, keepdims=True)
+        shown = np.take_along_axis(items, picks, axis=1)
+        rewards = rng.normal(self.expected_rewards(contexts, shown)[:, 0], self.reward_std)
+        return Log(shown[:, 0], rewards, logged, contexts=contexts, item_features=self._world[0])
+
+    def sample_target(self, log: Log, rng: np.random.Generator) -> Candidates:
+        return self._generate(log.contexts, self.eta1, rng)
+
+    def truth(self, tolerance: float, budget: int) -> Truth:
+        """The mean over independent blocks, each of scrambled Sobol contexts with fresh noise."""
+        least = max(self.truth_requests / TRUTH_BLOCK, MIN_TRUTH_BLOCKS)
+        values = []
+        for block in itertools.count():
+            values.append(self._block_value(np.random.default_rng([self.seed, 1, block])))
+            if len(values) >= least:
+                error = float(np.std(values, ddof=1) / np.sqrt(len(values)))
+                if error < tolerance or len(values) * TRUTH_BLOCK >= budget:
+                    break
+        return Truth(float(np.mean(values)), error)
+
+    def _block_value(self, rng: np.random.Generator) -> float:
+        unit = qmc.Sobol(self.context_dim, seed=rng).random(TRUTH_BLOCK)
+        contexts = self.feature_low + (self.feature_high - self.feature_low) * unit
+        items, probabilities = self._as_rows(self._generate(contexts, self.eta1, rng))
+        return (probabilities * self.expected_rewards(contexts, items)).sum() / TRUTH_BLOCK
+
+    def _generate(self, contexts: Floats, eta: float, rng: np.random.Generator) -> Candidates:
+        """The top items by reward plus uniform noise, under a softmax of that score."""
+        _, intercepts, slopes = self._world
+        by_feature = np.ascontiguousarray(slopes.T)
+        items, scores = top_items(
+            contexts, intercepts, by_feature, float(eta), self.n_candidates, rng
+        )
+        return Candidates.from_lists(items, scores=scores, temperature=self.temperature)
+
+    def _as_rows(self, candidates: Candidates) -> tuple[Ints, Floats]:
+        lists = candidates.take(np.arange(len(candidates)))
+        shape = (-1, self.n_candidates)
+        return lists.items.reshape(shape), lists.probabilities.reshape(shape)
+
+
+@kernel
+def top_items(
+    contexts: Floats,
+    intercepts: Floats,
+    slopes: Floats,
+    eta: float,
+    k: int,
+    rng: np.random.Generator,
+) -> tuple[Ints, Floats]:
+    """Per context, the k best items by noisy score, in item order, and their scores.
+
+    Scores lie in [0, 1 + eta], so a histogram finds the few items at the edge of the top k, and
+    only those are sorted.
+    """
+    n_items, bins = len(intercepts), 512
+    items, scores = np.empty((len(contexts), k), np.int64), np.empty((len(contexts), k))
+    noisy, bin_of, counts = np.empty(n_items), np.empty(n_items, np.int32), np.empty(bins, np.int32)
+    kept, at_edge = np.empty(n_items, np.int64), np.empty(n_items)
+    for i in range(len(contexts)):
+        for a in range(n_items):
+            noisy[a] = intercepts[a] + eta * rng.random()
+        for d in range(contexts.shape[1]):
+            for a in range(n_items):
+                noisy[a] += contexts[i, d] * slopes[d, a]
+        for a in range(n_items):
+            bin_of[a] = np.int32(noisy[a] * ((bins - 1) / (1 + eta)))
+        counts[:] = 0
+        for a in range(n_items):
+            counts[bin_of[a]] += 1
+        edge, wanted = bins - 1, k
+        while counts[edge] < wanted:
+            wanted -= counts[edge]
+            edge -= 1
+        n_kept = n_edge = 0
+        for a in range(n_items):
+            kept[n_kept] = a
+            n_kept += bin_of[a] >= edge
+        for a in kept[:n_kept]:
+            at_edge[n_edge] = noisy[a]
+            n_edge += bin_of[a] == edge
+        cutoff = np.sort(at_edge[:n_edge])[n_edge - wanted]
+        ties = wanted - (at_edge[:n_edge] > cutoff).sum()
+        j = 0
+        for a in kept[:n_kept]:
+            if noisy[a] > cutoff or (noisy[a] == cutoff and ties > 0):
+                ties -= noisy[a] == cutoff
+                items[i, j], scores[i, j] = a, noisy[a]
+                j += 1
+    return items, scores
+
+
+def reward_basis(features: Floats, context_dim: int) -> Floats:
+    """The terms of the reward's polynomial, for a correctly specified model to weigh."""
+    context, item = features[:, :context_dim], features[:, context_dim:]
+    products = (item[:, :, None] * context[:, None, :]).reshape(len(features), -1)
+    return np.hstack([features, item**2, products])

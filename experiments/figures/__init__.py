@@ -1,0 +1,42 @@
+"""An experiment's figure, drawn from its tables alone."""
+
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+
+from cgope import InputError
+from cgope.checks import check_choice
+
+from ..results import Results
+from ..storage import atomically
+from .curves import curves
+from .ratios import ratios
+from .style import STYLE
+
+KINDS = {"curves": curves, "ratios": ratios}
+
+
+def check_figure(config: dict[str, Any]) -> None:
+    figure = config["figure"]
+    for key in figure.keys() - {"kind", "columns", "hide"}:
+        raise InputError(f"unknown key figure.{key}")
+    check_choice("figure.kind", figure["kind"], KINDS)
+    if not isinstance(figure["hide"], list):
+        raise InputError(f"figure.hide must be a list of estimators, not {figure['hide']!r}")
+    others = [set(list(block)[1:]) for block in config["grid"].values()]
+    if figure["columns"] is not None and not all(figure["columns"] in keys for keys in others):
+        raise InputError(
+            "figure.columns must be a key of every block of the grid, and not its first"
+        )
+
+
+def draw(results: Results, folder: Path) -> None:
+    """Write the PNG and the PDF, with no date inside, so that equal tables give equal files."""
+    with matplotlib.rc_context(STYLE):
+        figure = KINDS[results.config["figure"]["kind"]](results)
+        stem = Path(results.name).name
+        with atomically(folder / f"{stem}.png") as path:
+            figure.savefig(path, metadata={"Software": None})
+        with atomically(folder / f"{stem}.pdf") as path:
+            figure.savefig(path, metadata={"CreationDate": None})

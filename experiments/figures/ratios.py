@@ -1,0 +1,40 @@
+"""PDR's error over each other estimator's, as in Figure 2."""
+
+from matplotlib.figure import Figure
+
+from ..metrics import ratio
+from ..results import Results
+from ..series import describe, series_of
+from . import style
+from .curves import curves
+
+LOOKS = {
+    "mse": style.look("black", "o"),
+    "bias": style.look(style.ORANGE, "s", "--"),
+    "variance": style.look(style.SKY, "^", ":"),
+}
+PER_ROW = 4
+
+
+def ratios(results: Results) -> Figure:
+    rivals = [name for name in style.shown_estimators(results) if name != "PDR"]
+    if not rivals or "PDR" not in set(results.summary["estimator"]):
+        return curves(results)
+    panels = [(series, rival) for series in series_of(results) for rival in rivals]
+    columns = min(len(panels), PER_ROW) if len(rivals) <= 2 else min(len(rivals), PER_ROW)
+    figure, grid = style.new_figure(-(-len(panels) // columns), columns)
+    for (series, rival), axes in zip(panels, grid.flat, strict=False):
+        axes.axhline(1, color="#777777", linewidth=0.8)
+        for metric, look in LOOKS.items():
+            draws = [ratio(o.draws(metric, "PDR"), o.draws(metric, rival)) for o in series.outcomes]
+            style.plot(axes, series, draws, style.METRICS[metric], look)
+        style.finish(axes, series)
+        style.log_scale([axes])
+        setting = describe(series.fixed).replace("reward_model.scale", "model scale")
+        axes.set_title(f"PDR / {rival}, {setting}".rstrip(", ").replace(", ", "\n"))
+    for axes in grid.flat[len(panels) :]:
+        axes.set_visible(False)
+    for axes in grid[:, 0]:
+        axes.set_ylabel("Ratio (below 1: PDR is better)")
+    style.add_legend(figure)
+    return figure

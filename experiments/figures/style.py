@@ -1,0 +1,166 @@
+"""The look that every figure shares. Colours are Okabe and Ito's, and never the only cue."""
+
+from collections.abc import Sequence
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter, NullLocator, PercentFormatter
+
+from cgope.checks import Floats
+
+from ..metrics import interval
+from ..results import Results
+from ..series import Series
+
+STYLE: dict[Any, Any] = {
+    "font.size": 8,
+    "axes.titlesize": 8.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "grid.color": "#e8e8e8",
+    "grid.linewidth": 0.5,
+    "legend.frameon": False,
+    "legend.handlelength": 2.8,
+    "legend.columnspacing": 1.2,
+    "lines.linewidth": 1.2,
+    "lines.markersize": 3.5,
+    "pdf.fonttype": 42,
+    "savefig.dpi": 220,
+    "text.parse_math": False,
+}
+ORANGE, SKY, GREEN, BLUE, RED, PURPLE = (
+    "#E69F00",
+    "#56B4E9",
+    "#009E73",
+    "#0072B2",
+    "#D55E00",
+    "#CC79A7",
+)
+METRICS = {"mse": "MSE", "bias": "Absolute bias", "variance": "Variance"}
+AXIS_NAMES = {
+    "n": "Logged events, n",
+    "overlap": "Measured overlap",
+    "proxy.k": "Classes, K",
+    "environment.seed": "Seed of the world",
+}
+MAX_ROWS = 16
+WIDTH = 7.2  # inches: two columns of a paper
+
+Look = dict[str, Any]
+
+
+def look(colour: str, marker: str, line: str = "-") -> Look:
+    filling = colour if line == "-" else "white"
+    return {"color": colour, "marker": marker, "linestyle": line, "markerfacecolor": filling}
+
+
+# The colour and marker stand for the weight; a solid line, for a reward model.
+ESTIMATORS = {
+    "IPS": look(RED, "s", "--"),
+    "SNIPS": look(PURPLE, "v", "--"),
+    "DM": look("#777777", "x"),
+    "DR": look(RED, "s"),
+    "IIPS": look(GREEN, "^", "--"),
+    "IDR": look(GREEN, "^"),
+    "PIPS": look(BLUE, "o", "--"),
+    "PDR": look(BLUE, "o"),
+}
+
+
+def shown_estimators(results: Results) -> dict[str, Look]:
+    """The look of each estimator that the figure shows; the user's own get spare ones."""
+    names = list(results.summary["estimator"].unique())
+    shown = [name for name in names if name not in results.config["figure"]["hide"]] or names
+    spare = zip(cycle(["black", ORANGE, SKY]), cycle("DP*h"), cycle(["-.", ":"]))
+    return {name: ESTIMATORS.get(name) or look(*next(spare)) for name in shown}
+
+
+def new_figure(rows: int, columns: int, **sharing: Any) -> tuple[Figure, np.ndarray]:
+    size = (max(WIDTH, 1.8 * columns), 0.6 + 2.05 * min(rows, MAX_ROWS))
+    figure = Figure(figsize=size, layout="constrained")
+    if rows > MAX_ROWS:
+        figure.suptitle(f"The first {MAX_ROWS} of {rows} rows; summary.csv has them all")
+    return figure, figure.subplots(min(rows, MAX_ROWS), columns, squeeze=False, **sharing)
+
+
+def plot(axes: Axes, series: Series, draws: Sequence[Floats], label: str, style: Look) -> None:
+    """A curve with its 95% band, or points with bars where the x axis has no order."""
+    value, low, high = np.array([interval(one) for one in draws]).T
+    x = _positions(series)
+    if _is_scale(series) and len(x) > 1:
+        axes.plot(x, value, label=label, **style)
+        axes.fill_between(x, low, high, color=style["color"], alpha=0.15, linewidth=0)
+        return
+    if not _is_scale(series):
+        x = x + 0.08 * (len(axes.get_legend_handles_labels()[1]) % 9) - 0.3
+    points: Look = style | {"linestyle": "none"}
+    axes.plot(x, value, label=label, **points)
+    axes.vlines(x, low, high, color=style["color"], linewidth=0.8)
+
+
+def finish(axes: Axes, series: Series) -> None:
+    """Set the scales and ticks, once all is plotted."""
+    x = _positions(series)
+    axes.set_xlabel(AXIS_NAMES.get(series.x, series.x))
+    if not _is_scale(series):
+        axes.set_xticks(x, [str(one.facts[series.x]) for one in series.outcomes])
+    elif series.x == "overlap":
+        axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    elif x.min() > 0 and x.max() >= 8 * x.min():
+        axes.set_xscale("log")
+        ticks = [x[0]]
+        for one in x[1:]:
+            if np.log(one / ticks[-1]) > np.log(x[-1] / x[0]) / (4.5 if x[-1] >= 1000 else 8):
+                ticks.append(one)
+        axes.set_xticks(ticks, [f"{tick:,.10g}" for tick in ticks])
+        axes.xaxis.set_minor_locator(NullLocator())
+    elif len(x) == 1:
+        axes.set_xticks(x)
+
+
+def log_scale(panels: Sequence[Axes]) -> None:
+    """One logarithmic y axis that fits the curves; a band that reaches for 0 runs off it."""
+    values = np.concatenate([[], *(line.get_ydata() for axes in panels for line in axes.lines)])
+    values = values[np.isfinite(values) & (values > 0)]
+    if not len(values):
+        return
+    low, high = values.min() / 2, values.max() * 2
+    for axes in panels:
+        axes.set_ylim(low, high)
+        axes.set_yscale("log")
+        axes.yaxis.set_major_locator(LogLocator(subs=(1,) if high > 100 * low else (1, 2, 5)))
+        axes.yaxis.set_major_formatter(_tick)
+        axes.yaxis.set_minor_formatter(NullFormatter())
+
+
+def add_legend(figure: Figure) -> None:
+    entries: dict[str, Any] = {}
+    for axes in figure.axes:
+        handles, labels = axes.get_legend_handles_labels()
+        entries |= dict(zip(labels, handles, strict=True))
+    if entries:
+        columns = len(entries) if len(entries) <= 8 else 5
+        figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=columns)
+
+
+def _tick(value: float, _position: float) -> str:
+    if 0.01 <= value < 1e4:
+        return f"{value:g}"
+    digit, exponent = f"{value:.0e}".split("e")
+    power = "10" + str(int(exponent)).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
+    return power if digit == "1" else f"{digit}·{power}"
+
+
+def _is_scale(series: Series) -> bool:
+    values = [one.facts[series.x] for one in series.outcomes]
+    return not series.x.endswith("seed") and all(isinstance(v, int | float) for v in values)
+
+
+def _positions(series: Series) -> Floats:
+    if _is_scale(series):
+        return np.array([one.facts[series.x] for one in series.outcomes], dtype=float)
+    return np.arange(len(series.outcomes), dtype=float)

@@ -1,0 +1,98 @@
+"""A command's jobs: each is one experiment, checked in full before any of them runs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from cgope import InputError
+from cgope.checks import check_choice, check_number
+
+from . import experiments
+from .building import Builder
+from .composing import CELL_KEYS, Composer, Point, Settings, check_known, is_known
+from .figures import check_figure
+from .overrides import Override, changes_results, folder_name, parse
+from .trial import Cell
+
+KEYS = (*CELL_KEYS, "repetitions", "output_dir", "runner", "title", "reproduce", "grid", "figure")
+MAX_REPETITIONS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    config: Settings
+    overrides: list[str]  # those that can change a number
+    root: Path  # the output_dir
+    subfolder: str  # by -m; else empty
+    points: list[Point]
+    cells: list[Cell]
+
+    @property
+    def folder(self) -> Path:
+        return self.root / self.name / self.subfolder
+
+
+def plan(
+    texts: Sequence[str], *, multirun: bool, config_dirs: Sequence[Path], everything: bool
+) -> list[Job]:
+    """With `everything`, a command that names no experiment runs all that are reproduced."""
+    composer, builder = Composer(config_dirs), Builder()
+    changes = [text for text in texts if changes_results(text)]
+    committed = everything and not (changes or multirun or config_dirs)
+    default_root = Path("results") if committed else Path("outputs", folder_name(sorted(changes)))
+    jobs = []
+    for given in parse(texts, multirun):
+        swept = [one.text for one in given if one.swept and one.key != "experiment"]
+        for name, overrides in _by_experiment(given, composer, everything).items():
+            config, points = composer.expand(overrides)
+            _check(config)
+            job = Job(
+                name=name,
+                config=config,
+                overrides=[one.text for one in overrides if changes_results(one.text)],
+                root=Path(str(config["output_dir"] or default_root)).expanduser(),
+                subfolder=folder_name(swept) if multirun else "",
+                points=points,
+                cells=[builder.cell(point) for point in points],
+            )
+            jobs.append(job)
+    return jobs
+
+
+def _by_experiment(
+    given: list[Override], composer: Composer, everything: bool
+) -> dict[str, list[Override]]:
+    """Each experiment's overrides. Among several experiments, a key goes to those that have it."""
+    if named := [one.value for one in given if one.key == "experiment"]:
+        if not isinstance(named[-1], str):
+            raise InputError("experiment takes one name; for several, write -m experiment=a,b")
+        return {named[-1]: given}
+    if not everything:
+        raise InputError(f"experiment=NAME is required: choose from {', '.join(experiments())}")
+    chosen = {}
+    known: Settings = {}
+    for name in experiments():
+        overrides = [Override(f"experiment={name}", "experiment", name), *given]
+        if composer.defaults(overrides[:1])["reproduce"]:
+            defaults = composer.defaults(overrides)
+            chosen[name] = [one for one in overrides if is_known(one, defaults)]
+            known |= defaults
+    for one in given:
+        check_known(one, known)
+    return chosen
+
+
+def _check(config: Settings) -> None:
+    for key in config.keys() - KEYS:
+        raise InputError(f"unknown key {key}")
+    for key in KEYS - config.keys():
+        raise InputError(f"{key} cannot be deleted")
+    check_number("repetitions", config["repetitions"], 1, MAX_REPETITIONS, whole=True)
+    runner = config["runner"]
+    for key in runner.keys() - {"backend", "n_jobs", "checkpoint_dir"}:
+        raise InputError(f"unknown key runner.{key}")
+    check_choice("runner.backend", runner["backend"], ["loky"])
+    if runner["n_jobs"] != -1:
+        check_number("runner.n_jobs (-1 for every core)", runner["n_jobs"], 1, whole=True)
+    check_figure(config)

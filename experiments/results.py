@@ -1,0 +1,80 @@
+"""An experiment's tables, on disk and in memory. Figures and claims read nothing else."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from omegaconf import OmegaConf
+
+from cgope import InputError
+
+from .fingerprint import digest
+from .storage import write_text
+
+FORMAT_VERSION = 1
+TABLES = ("cells", "estimates", "summary")
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    config: dict[str, Any]
+    cells: pd.DataFrame
+    estimates: pd.DataFrame
+    summary: pd.DataFrame
+
+    @property
+    def name(self) -> str:
+        return self.config["experiment"]
+
+    @property
+    def keys(self) -> list[str]:
+        """The swept keys, which are the first columns of every table."""
+        return list(self.summary.columns[: self.summary.columns.get_loc("dataset")])
+
+    def write(self, folder: Path) -> Path | None:
+        """Write the tables. Another run's files are first moved to the folder that is returned."""
+        moved = _set_aside(folder, OmegaConf.to_yaml(self.config))
+        write_text(folder / "config.yaml", OmegaConf.to_yaml(self.config))
+        for table in TABLES:
+            frame = getattr(self, table)
+            write_text(folder / f"{table}.csv", frame.to_csv(index=False, lineterminator="\n"))
+        return moved
+
+    @classmethod
+    def read(cls, folder: Path) -> "Results":
+        config: Any = OmegaConf.to_container(OmegaConf.load(folder / "config.yaml"))
+        if config.get("format_version") != FORMAT_VERSION:
+            raise InputError(f"{folder} is not in format {FORMAT_VERSION}, which this cgope reads")
+        labels = dict.fromkeys(["dataset", "estimator", "blocks"], str)
+        tables = [
+            pd.read_csv(
+                folder / f"{table}.csv",
+                dtype=labels,
+                keep_default_na=False,
+                na_values=[""],
+                float_precision="round_trip",
+            )
+            for table in TABLES
+        ]
+        return cls(config, *tables)
+
+
+def find(root: Path) -> list[Path]:
+    """The folders with finished results at or below this one."""
+    folders = sorted(path.parent for path in root.rglob("summary.csv"))
+    return [one for one in folders if "replaced" not in one.relative_to(root).parts]
+
+
+def _set_aside(folder: Path, config: str) -> Path | None:
+    if not (folder / "config.yaml").exists():
+        return None
+    earlier = (folder / "config.yaml").read_text(encoding="utf-8")
+    if earlier == config:
+        return None
+    archive = folder / "replaced" / digest(earlier)[:8]
+    archive.mkdir(parents=True, exist_ok=True)
+    for path in list(folder.iterdir()):
+        if path.is_file():
+            path.replace(archive / path.name)
+    return archive

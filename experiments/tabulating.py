@@ -1,0 +1,84 @@
+"""From a job's records to its tables."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from .environments import Truth
+from .fingerprint import versions
+from .jobs import Job
+from .metrics import standard_error, summarise
+from .results import FORMAT_VERSION, Results
+from .runner import TruthRequest
+from .trial import Cell, Record
+
+# The truth's standard error is kept below this share of the smallest bias_se of its environment.
+TRUTH_SHARE = 0.1
+# It may simulate this many requests for each that the environment's largest cell drew.
+TRUTH_BUDGET = 50
+
+
+def truth_requests(job: Job, records: list[list[Record]]) -> list[TruthRequest]:
+    """For each cell, how well its truth must be known. Cells of one environment share it."""
+    errors: dict[str, list[float]] = {}
+    events: dict[str, int] = {}
+    for cell, rows in zip(job.cells, records, strict=True):
+        for values in _values(cell, rows).values():
+            error = standard_error(values[~np.isnan(values[:, 0]), 0])
+            errors.setdefault(cell.truth_key, []).append(error)
+        drawn = sum(row["measures"]["events"] for row in rows)
+        events[cell.truth_key] = max(events.get(cell.truth_key, 0), drawn)
+    # An estimator that is constant has no Monte Carlo error to compare with.
+    least = {
+        key: min((e for e in found if e > 1e-12), default=np.inf) for key, found in errors.items()
+    }
+    return [
+        (cell, float(TRUTH_SHARE * least[cell.truth_key]), TRUTH_BUDGET * events[cell.truth_key])
+        for cell in job.cells
+    ]
+
+
+def tabulate(job: Job, records: list[list[Record]], truths: list[Truth]) -> Results:
+    cells, estimates, summary = [], [], []
+    for number, (point, cell) in enumerate(zip(job.points, job.cells, strict=True)):
+        rows, truth = records[number], truths[number]
+        labels = point.keys | {"dataset": cell.environment.dataset}
+        described = {"cell": number, "blocks": " ".join(point.blocks)}
+        described |= {"truth": truth.value, "truth_se": truth.std_error}
+        for name, values in pd.DataFrame([row["measures"] for row in rows]).items():
+            described |= {name: values.mean(), f"{name}_se": standard_error(values.to_numpy())}
+        cells.append(labels | described)
+        for name, values in _values(cell, rows).items():
+            summary.append(labels | {"estimator": name} | summarise(values[:, 0], truth.value))
+            columns = {"cell": number, "estimator": name, "repetition": np.arange(len(rows))}
+            columns |= {"estimate": values[:, 0], "std_error": values[:, 1], "truth": truth.value}
+            estimates.append(pd.DataFrame(point.keys | columns))
+    config = {"format_version": FORMAT_VERSION, "experiment": job.name, "overrides": job.overrides}
+    config |= {key: job.config[key] for key in job.config if key not in ("output_dir", "runner")}
+    config["versions"] = versions()
+    return Results(config, pd.DataFrame(cells), pd.concat(estimates), pd.DataFrame(summary))
+
+
+def warnings(job: Job, records: list[list[Record]], truths: list[Truth]) -> Iterator[str]:
+    skipped = Counter(pair for rows in records for row in rows for pair in row["skipped"].items())
+    for (name, reason), count in skipped.items():
+        yield (
+            f"{name} has no value in {count} repetitions, because {reason}. The repetitions column "
+            "counts the rest."
+        )
+    wanted = truth_requests(job, records)
+    if any(truth.std_error >= goal for truth, (_, goal, _) in zip(truths, wanted, strict=True)):
+        yield (
+            "a true value is less exact than a tenth of the Monte Carlo error; cells.csv has its "
+            "truth_se. Raise environment.truth_requests to improve it."
+        )
+
+
+def _values(cell: Cell, rows: list[Record]) -> dict[str, np.ndarray]:
+    """Per estimator, (repetitions, 2): the estimate and its standard error, NaN where absent."""
+    return {
+        name: np.array([row["estimates"].get(name, [None, None]) for row in rows], dtype=float)
+        for name in cell.estimators
+    }

@@ -1,0 +1,72 @@
+"""One repetition: draw a log, and run every cell that shares it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from cgope import Candidates, Replay
+from cgope.estimation import apply_estimators
+from cgope.estimators import Estimator
+from cgope.proxies import Proxy
+from cgope.rewards import RewardModel
+
+from .environments import Environment
+
+Record = dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    """One setting of an experiment, ready to run."""
+
+    key: str  # of all its settings and code: names its checkpoints
+    log_key: str  # of the seed, the environment and n: seeds its logs
+    truth_key: str  # of the environment and code
+    n: int
+    environment: Environment
+    proxy: Proxy
+    reward_model: RewardModel
+    scale: float
+    estimators: dict[str, Estimator]
+
+
+def run_repetition(cells: Sequence[Cell], repetition: int) -> list[Record]:
+    """A JSON record per cell. All the cells have one `log_key`."""
+    first = cells[0]
+    log_seed, target_seed = np.random.SeedSequence([int(first.log_key, 16), repetition]).spawn(2)
+    log = first.environment.sample_log(first.n, np.random.default_rng(log_seed))
+    # Cells share the log, so an estimator that wrote to it would change the others' numbers.
+    _freeze(log, log.candidates)
+    targets: dict[str, Candidates] = {}
+    replay = None
+    records = []
+    for cell in cells:
+        if cell.truth_key not in targets:
+            target = cell.environment.sample_target(log, np.random.default_rng(target_seed))
+            _freeze(target)
+            targets[cell.truth_key] = target
+        replay = replace(
+            replay or Replay(log, targets[cell.truth_key], cell.proxy),
+            candidates=targets[cell.truth_key],
+            proxy=cell.proxy,
+            reward_model=cell.reward_model,
+            prediction_scale=cell.scale,
+        )
+        result = apply_estimators(replay, cell.estimators)
+        records.append(
+            {
+                "estimates": {name: [one.value, one.std_error] for name, one in result.items()},
+                "skipped": result.skipped,
+                "measures": {"events": len(log), **result.diagnostics},
+            }
+        )
+    return records
+
+
+def _freeze(*holders: Any) -> None:
+    for holder in holders:
+        for value in vars(holder).values():
+            if isinstance(value, np.ndarray):
+                value.flags.writeable = False

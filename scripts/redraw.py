@@ -1,0 +1,25 @@
+"""Redraw the figures and the ledger under a folder from its tables: redraw.py FOLDER."""
+
+import argparse
+from pathlib import Path
+
+from cgope.experiments.claims.ledger import write_ledger
+from cgope.experiments.figures import draw
+from cgope.experiments.results import Results, find
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="an output_dir, or one experiment's folder")
+    root = parser.parse_args().folder
+    if not (folders := find(root)):
+        parser.error(f"there is no summary.csv in or below {root}")
+    for folder in folders:
+        draw(Results.read(folder), folder)
+        print(f"Drew {folder}")
+    if (root / "claims.csv").exists():
+        print(f"Wrote {write_ledger(root)}")
+
+
+if __name__ == "__main__":
+    main()
