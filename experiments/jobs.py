@@ -84,15 +84,20 @@ def _by_experiment(
 
 
 def _check(config: Settings) -> None:
-    for key in config.keys() - KEYS:
-        raise InputError(f"unknown key {key}")
-    for key in KEYS - config.keys():
-        raise InputError(f"{key} cannot be deleted")
+    _check_keys("", config, KEYS)
+    _check_keys("runner.", config["runner"], ("backend", "n_jobs", "checkpoint_dir"))
+    _check_keys("figure.", config["figure"], ("kind", "columns", "hide"))
     check_number("repetitions", config["repetitions"], 1, MAX_REPETITIONS, whole=True)
     runner = config["runner"]
-    for key in runner.keys() - {"backend", "n_jobs", "checkpoint_dir"}:
-        raise InputError(f"unknown key runner.{key}")
     check_choice("runner.backend", runner["backend"], ["loky"])
     if runner["n_jobs"] != -1:
         check_number("runner.n_jobs (-1 for every core)", runner["n_jobs"], 1, whole=True)
     check_figure(config)
+
+
+def _check_keys(prefix: str, section: Settings | None, keys: Sequence[str]) -> None:
+    found = section.keys() if isinstance(section, dict) else set()
+    for key in found - set(keys):
+        raise InputError(f"unknown key {prefix}{key}")
+    for key in set(keys) - found:
+        raise InputError(f"{prefix}{key} is missing")

@@ -53,7 +53,6 @@ class Results:
                 dtype=labels,
                 keep_default_na=False,
                 na_values=[""],
-                float_precision="round_trip",
             )
             for table in TABLES
         ]

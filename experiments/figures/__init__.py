@@ -19,8 +19,6 @@ KINDS = {"curves": curves, "ratios": ratios}
 
 def check_figure(config: dict[str, Any]) -> None:
     figure = config["figure"]
-    for key in figure.keys() - {"kind", "columns", "hide"}:
-        raise InputError(f"unknown key figure.{key}")
     check_choice("figure.kind", figure["kind"], KINDS)
     if not isinstance(figure["hide"], list):
         raise InputError(f"figure.hide must be a list of estimators, not {figure['hide']!r}")

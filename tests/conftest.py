@@ -1,0 +1,18 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def no_figures(monkeypatch):
+    """Drawing takes longer than the small runs themselves."""
+    monkeypatch.setattr("cgope.experiments.running.draw", lambda *_: None)

@@ -1,0 +1,62 @@
+"""The committed results, and what is drawn from them."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from cgope.experiments.claims.ledger import write_ledger
+from cgope.experiments.figures import KINDS
+from cgope.experiments.results import Results
+from studies import read, sweep
+
+ROOT = Path(__file__).parent.parent
+RESULTS = ROOT / "results"
+
+
+@pytest.mark.parametrize("name", ["figure1", "figure2", "figure3", "reward_models", "worlds"])
+def test_the_studies_are_full_size_and_their_truth_is_exact_enough(name):
+    results = Results.read(RESULTS / name)
+    assert results.config["overrides"] == []
+    assert results.summary.repetitions.min() >= 100
+    rows = results.summary.merge(results.cells, on=results.keys)
+    assert (rows.truth_se < rows.bias_se / 10).all()
+
+
+def test_the_ledger_follows_from_the_tables(tmp_path):
+    copy = shutil.copytree(RESULTS, tmp_path / "results", ignore=shutil.ignore_patterns("*.md"))
+    write_ledger(copy)
+    assert list(read(copy, "claims")) == ["claim", "source", "verdict", "evidence"]
+    for name in ("claims.csv", "REPRODUCTION.md"):
+        assert (copy / name).read_bytes() == (RESULTS / name).read_bytes()
+
+
+def test_a_figure_is_redrawn_from_its_tables_alone(tmp_path):
+    folder = sweep(tmp_path, "proxy.k=[2,4]", "repetitions=1", experiment="figure3")
+    drawn = {path: path.read_bytes() for path in folder.glob("figure3.*")}
+    for path in drawn:
+        path.unlink()
+    shutil.rmtree(tmp_path / ".checkpoints")
+    subprocess.run([sys.executable, ROOT / "scripts/redraw.py", tmp_path], check=True)
+    assert {path.suffix for path in drawn} == {".png", ".pdf"}
+    assert all(path.read_bytes() == content for path, content in drawn.items())
+
+
+def test_figures_plot_the_numbers_of_the_summary():
+    results = Results.read(RESULTS / "figure1")
+    pdr = results.summary.query("estimator == 'PDR'")
+    for axes, expected in zip(
+        KINDS["curves"](results).axes, (pdr.mse, pdr.bias.abs(), pdr.variance), strict=True
+    ):
+        (line,) = [line for line in axes.lines if line.get_label() == "PDR"]
+        assert list(line.get_ydata()) == pytest.approx(list(expected), rel=1e-9)
+
+    results = Results.read(RESULTS / "figure2")
+    panels = KINDS["ratios"](results).axes
+    rows = results.summary.merge(results.cells, on=results.keys).query("`reward_model.scale` < 1")
+    mse = rows.pivot(index="overlap", columns="estimator", values="mse")
+    assert len(panels) == 4
+    (line,) = [line for line in panels[3].lines if line.get_label() == "MSE"]
+    assert list(line.get_xdata()) == pytest.approx(list(mse.index))
+    assert list(line.get_ydata()) == pytest.approx(list(mse.PDR / mse.IDR), rel=1e-9)

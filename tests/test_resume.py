@@ -1,0 +1,90 @@
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from cgope.experiments import progress, runner
+from studies import arguments, read, sweep
+
+pytestmark = pytest.mark.usefixtures("no_figures")
+COMMAND = Path(sys.executable).with_name("cgope-sweep")
+
+
+@pytest.fixture
+def computed(monkeypatch):
+    """The repetition of each log that is drawn."""
+    calls, original = [], runner.run_repetition
+
+    def counting(cells, repetition):
+        calls.append(repetition)
+        return original(cells, repetition)
+
+    monkeypatch.setattr(runner, "run_repetition", counting)
+    return calls
+
+
+def test_more_repetitions_reuse_the_first_and_other_settings_do_not(tmp_path, computed):
+    sweep(tmp_path / "a")
+    grown = read(sweep(tmp_path / "a", "repetitions=5"))
+    assert computed == [0, 1, 2, 3, 4]
+    sweep(tmp_path / "a", "reward_model.folds=2")
+    assert computed[5:] == [0, 1, 2]
+    assert grown.equals(read(sweep(tmp_path / "b", "repetitions=5")))
+
+
+def test_a_truncated_checkpoint_is_computed_again(tmp_path, computed):
+    expected = read(sweep(tmp_path))
+    (path,) = tmp_path.glob(".checkpoints/*/1.json")
+    path.write_text(path.read_text()[:50])
+    assert read(sweep(tmp_path)).equals(expected)
+    assert computed == [0, 1, 2, 1]
+
+
+def test_a_change_to_code_that_an_estimator_imports_is_noticed(tmp_path):
+    (tmp_path / "mine.py").write_text("def f(log, target):\n import part\n return part.VALUE\n")
+    command = [COMMAND, *arguments("out", "+estimators.Mine._target_=mine.f")]
+    for value in (1, 22):
+        (tmp_path / "part.py").write_text(f"VALUE = {value}")
+        subprocess.run(command, cwd=tmp_path, check=True)
+        estimates = read(tmp_path / "out/figure1", "estimates")
+        assert set(estimates.query("estimator == 'Mine'").estimate) == {value}
+
+
+def test_stopped_and_killed_runs_on_two_workers_end_in_the_table_of_one(tmp_path):
+    overrides = ["n=2000", "repetitions=60", "proxy.k=[2,3,4]"]
+    expected = (sweep(tmp_path / "whole", *overrides) / "summary.csv").read_bytes()
+    command = [COMMAND, *arguments(tmp_path / "cut", *overrides, "runner.n_jobs=2")]
+
+    def saved():
+        return len(list(tmp_path.glob("cut/.checkpoints/*/[0-9]*.json")))
+
+    for send, sign, status in ((os.killpg, signal.SIGINT, 130), (os.kill, signal.SIGKILL, -9)):
+        before = saved()
+        process = subprocess.Popen(
+            command,
+            stderr=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        )
+        while saved() < before + 6 and process.poll() is None:
+            time.sleep(0.01)
+        send(process.pid, sign)
+        # Workers hold the pipe too, so this returns only once they have gone.
+        errors = process.communicate(timeout=120)[1]
+        assert process.returncode == status
+        assert "Traceback" not in errors
+        assert not (tmp_path / "cut/figure1").exists()
+
+    finished = subprocess.run(command, check=True, capture_output=True, text=True)
+    assert "reused" in finished.stderr
+    assert (tmp_path / "cut/figure1/summary.csv").read_bytes() == expected
+
+
+def test_progress_gives_the_time_left(monkeypatch, capsys):
+    monkeypatch.setattr(progress.time, "monotonic", iter([0, 100, 130, 160, 190]).__next__)
+    assert list(progress.with_progress("abcd", "Logs", total=4, reused=6)) == list("abcd")
+    assert "Logs: 8/10 (6 reused), about 1 min 00 s left\n" in capsys.readouterr().err
