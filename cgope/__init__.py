@@ -9,12 +9,14 @@ if TYPE_CHECKING:
     from .estimation import Estimates, estimate
     from .inference import Estimate
     from .log import Log
+    from .obp import from_obp
     from .proxies.classes import Classes
     from .proxies.kmeans import KMeans
     from .proxies.nearest import Nearest
     from .replay import Replay
     from .rewards.crossfit import CrossFit
     from .rewards.given import Predictions
+    from .rewards.pairwise import Pairwise
 
 __all__ = [
     "Candidates",
@@ -26,10 +28,12 @@ __all__ = [
     "KMeans",
     "Log",
     "Nearest",
+    "Pairwise",
     "Predictions",
     "Replay",
     "Unavailable",
     "estimate",
+    "from_obp",
 ]
 
 # Names load on first use, so that a command's --help does not wait for numba and scikit-learn.
@@ -43,10 +47,12 @@ _MODULES = {
     "KMeans": "proxies.kmeans",
     "Log": "log",
     "Nearest": "proxies.nearest",
+    "Pairwise": "rewards.pairwise",
     "Predictions": "rewards.given",
     "Replay": "replay",
     "Unavailable": "checks",
     "estimate": "estimation",
+    "from_obp": "obp",
 }
 
 

@@ -15,6 +15,7 @@ from .checks import (
     as_floats,
     check_length,
     check_number,
+    read_only,
 )
 from .compiled import kernel
 
@@ -91,7 +92,7 @@ class Candidates:
             check_number("temperature", temperature, 0)
             scores = as_floats("scores", scores)
             check_length("scores", scores, len(items), "candidate")
-            probabilities = softmax(offsets, scores, float(temperature))
+            probabilities = read_only(softmax(offsets, scores, float(temperature)))
         elif temperature is not None:
             raise InputError("temperature applies to scores, and none are given")
         elif probabilities is not None:
@@ -156,7 +157,7 @@ class Candidates:
         offsets, where = self.locate(events)
         bare = self.probabilities is None
         probabilities = np.ones(offsets[-1]) if bare else self.probabilities[where]  # type: ignore[index]
-        return Lists(offsets, self.items[where], probabilities)
+        return Lists(*map(read_only, (offsets, self.items[where], probabilities)))
 
 
 def _first(flags: np.ndarray) -> int | None:

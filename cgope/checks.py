@@ -48,6 +48,13 @@ def check_length(name: str, values: NDArray[Any], length: int, unit: str) -> Non
         raise InputError(f"{name} needs one entry per {unit} ({length}), but has {len(values)}")
 
 
+def read_only(array: NDArray[Any]) -> NDArray[Any]:
+    """A view that no estimator can change for the others. numba also compiles once per flag."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
 def as_floats(name: str, values: ArrayLike, ndim: int = 1) -> Floats:
     """Finite float64 values in C order."""
     try:
@@ -59,7 +66,7 @@ def as_floats(name: str, values: ArrayLike, ndim: int = 1) -> Floats:
     if not np.isfinite(array).all():
         first = tuple(np.argwhere(~np.isfinite(array))[0])
         raise InputError(f"{name} must be finite, but has {array[first]} at row {first[0]}")
-    return array
+    return read_only(array)
 
 
 def as_codes(name: str, values: ArrayLike, high: int = MAX_CODE) -> Ints:
@@ -73,7 +80,7 @@ def as_codes(name: str, values: ArrayLike, high: int = MAX_CODE) -> Ints:
     if array.size and (array.min() < 0 or array.max() > high):
         row = np.flatnonzero((array < 0) | (array > high))[0]
         raise InputError(f"{name} must be from 0 to {high}, but has {array[row]} at row {row}")
-    return np.ascontiguousarray(array, dtype=np.int64)
+    return read_only(np.ascontiguousarray(array, dtype=np.int64))
 
 
 def as_labels(name: str, values: ArrayLike) -> tuple[Ints, NDArray[Any]]:
@@ -87,4 +94,4 @@ def as_labels(name: str, values: ArrayLike) -> tuple[Ints, NDArray[Any]]:
         raise InputError(f"{name} must hold labels of one type, with none missing") from None
     if (labels != labels).any():
         raise InputError(f"{name} has a missing label at row {np.argmax(array != array)}")
-    return codes, labels
+    return read_only(codes), labels

@@ -1,13 +1,23 @@
 """The logged events."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .batches import in_batches
+from .batches import distinct, in_batches
 from .candidates import Candidates, Lists
-from .checks import Floats, InputError, Ints, as_codes, as_floats, as_labels, check_length
+from .checks import (
+    Floats,
+    InputError,
+    Ints,
+    as_codes,
+    as_floats,
+    as_labels,
+    check_length,
+    read_only,
+)
 from .compiled import kernel
 
 PROPENSITY_TOLERANCE = 1e-6
@@ -84,6 +94,11 @@ class Log:
     def __repr__(self) -> str:
         return f"Log({len(self)} events, mean reward {self.rewards.mean():.4g})"
 
+    @cached_property
+    def context_codes(self) -> Ints:
+        """Per event, a number that events with an equal context share."""
+        return distinct([np.zeros(len(self)), *self.contexts.T])[1]
+
     def check_candidates(self, name: str, candidates: Candidates) -> None:
         """Require lists that fit this log: one per event, of items that have features."""
         if not isinstance(candidates, Candidates):
@@ -113,7 +128,7 @@ def _checked_propensities(
             "or has probability 0 there"
         )
     if given is None:
-        return None if candidates.probabilities is None else listed
+        return None if candidates.probabilities is None else read_only(listed)
     propensities = as_floats("propensities", given)
     check_length("propensities", propensities, len(items), "event")
     if (outside := (propensities <= 0) | (propensities > 1)).any():

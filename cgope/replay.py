@@ -8,7 +8,7 @@ import numpy as np
 
 from . import weights
 from .candidates import Candidates
-from .checks import Floats, InputError, Unavailable, check_number
+from .checks import Floats, InputError, Unavailable, check_number, read_only
 from .log import Log
 from .proxies import Proxy
 from .rewards import Fitted, RewardModel
@@ -99,7 +99,6 @@ class Replay:
     def _once(self, compute: Callable[..., T], *arguments: Any) -> T:
         key = (compute, *arguments)
         if key not in self._computed:
-            self._computed[key] = result = compute(*arguments)
-            if isinstance(result, np.ndarray):
-                result.flags.writeable = False
+            result: Any = compute(*arguments)
+            self._computed[key] = read_only(result) if isinstance(result, np.ndarray) else result
         return self._computed[key]

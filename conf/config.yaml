@@ -16,7 +16,11 @@ output_dir: null   # by default, a folder under outputs/ named after the overrid
 title: ""
 reproduce: true    # whether cgope-reproduce runs it
 grid: {}           # named blocks; a block's cells are the product of its keys' values
+measures: {}       # callables like estimators, whose values are recorded but estimate nothing
 figure:
-  kind: curves     # curves or ratios
+  kind: curves     # curves, ratios, or choices between the values of the first key
   columns: null    # for curves: a swept key with an MSE panel per value; null for the three metrics
-  hide: []         # estimators that the tables have and the figure leaves out
+  hide: []         # estimators that summary.csv has, and the figure and typeset table leave out
+table:
+  metrics: []      # if any, they are typeset as <experiment>.csv, .md and .tex
+  published: []    # a paper's figures, each with the estimator and swept values that it is for

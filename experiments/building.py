@@ -31,20 +31,22 @@ class Builder:
     def cell(self, point: Point) -> Cell:
         settings = point.settings
         check_number("seed", settings["seed"], 0, whole=True)
-        check_number("n", settings["n"], 2, MAX_EVENTS, whole=True)
         environment = self._section("environment", settings["environment"], Environment)
+        if settings["n"] is not None or not environment.resampled:
+            check_number("n", settings["n"], 2, MAX_EVENTS, whole=True)
         proxy = self._section("proxy", settings["proxy"], Proxy)
         model_settings = dict(settings["reward_model"] or {})
         scale = model_settings.pop("scale", 1.0)
         check_number("reward_model.scale", scale)
         model = self._section("reward_model", model_settings, RewardModel)
         _check_model(model, settings["n"])
-        if not settings["estimators"]:
+        estimators, measures = (
+            _callables(key, settings[key]) for key in ("estimators", "measures")
+        )
+        if not estimators:
             raise InputError("estimators is empty")
-        estimators = {
-            name: _estimator(f"estimators.{name}", node)
-            for name, node in settings["estimators"].items()
-        }
+        for name in estimators.keys() & measures.keys():
+            raise InputError(f"measures.{name} has the name of an estimator")
         code = code_digest((trial.__name__, *sorted(set(targets(settings)))))
         log_key = digest([settings["seed"], environment.log_key(), settings["n"]])
         return Cell(
@@ -57,6 +59,7 @@ class Builder:
             reward_model=model,
             scale=scale,
             estimators=estimators,
+            measures=measures,
         )
 
     def _section(self, key: str, node: Settings, kind: type) -> Any:
@@ -80,6 +83,12 @@ def _instantiate(key: str, node: Any, **options: Any) -> Any:
         raise InputError(f"{key}: {cause}") from None
 
 
+def _callables(key: str, nodes: Any) -> dict[str, Estimator]:
+    if not isinstance(nodes, dict | None):
+        raise InputError(f"{key} must map names to callables, not {nodes!r}")
+    return {str(name): _estimator(f"{key}.{name}", node) for name, node in (nodes or {}).items()}
+
+
 def _estimator(key: str, node: Any) -> Estimator:
     """A function with its keys bound, or an instance of a callable class."""
     estimator = _instantiate(key, node, _partial_=True)
@@ -94,8 +103,8 @@ def _estimator(key: str, node: Any) -> Estimator:
     return estimator
 
 
-def _check_model(model: Any, n: int) -> None:
-    if getattr(model, "folds", 1) > n:
+def _check_model(model: Any, n: int | None) -> None:
+    if n is not None and getattr(model, "folds", 1) > n:
         raise InputError(f"reward_model.folds ({model.folds}) cannot exceed n ({n})")
     # scikit-learn has no public way to check parameters short of fitting.
     learner = getattr(model, "estimator", None)

@@ -20,7 +20,7 @@ from .overrides import Override
 
 CELL_GROUPS = ("environment", "reward_model", "proxy")
 GROUPS = ("experiment", "estimators", "runner", *CELL_GROUPS)
-CELL_KEYS = ("n", "seed", "estimators", *CELL_GROUPS)
+CELL_KEYS = ("n", "seed", "estimators", "measures", *CELL_GROUPS)
 MAX_CELLS = 10_000
 
 Settings = dict[str, Any]
@@ -150,7 +150,7 @@ def _varies_by_cell(key: str) -> bool:
 def _check_grid(grid: dict[str, Settings]) -> None:
     for block in grid.values():
         for key, values in block.items():
-            if not _varies_by_cell(key) or key == "estimators":
+            if not _varies_by_cell(key) or key in ("estimators", "measures"):
                 raise InputError(f"{key} has one value in a table: sweep it with -m {key}=a,b")
             if not values:
                 raise InputError(f"{key} is swept over no values")

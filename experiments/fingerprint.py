@@ -12,6 +12,8 @@ from importlib.util import find_spec, resolve_name
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 PACKAGES = ("cgope", "numpy", "scipy", "pandas", "scikit-learn", "numba", "hydra-core", "joblib")
 
 
@@ -23,6 +25,11 @@ def digest(value: Any) -> str:
 
     canonical = json.dumps(json.loads(json.dumps(value), parse_float=number), sort_keys=True)
     return hashlib.sha256(canonical.encode()).hexdigest()[:32]
+
+
+def array_digest(*arrays: Any) -> str:
+    hashes = [hashlib.sha256(np.asarray(array).tobytes()).hexdigest() for array in arrays]
+    return digest([hashes, [np.shape(array) for array in arrays]])
 
 
 def versions() -> dict[str, str]:

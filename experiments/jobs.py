@@ -13,8 +13,19 @@ from .composing import CELL_KEYS, Composer, Point, Settings, check_known, is_kno
 from .figures import check_figure
 from .overrides import Override, changes_results, folder_name, parse
 from .trial import Cell
+from .typesetting import check_table
 
-KEYS = (*CELL_KEYS, "repetitions", "output_dir", "runner", "title", "reproduce", "grid", "figure")
+KEYS = (
+    *CELL_KEYS,
+    "repetitions",
+    "output_dir",
+    "runner",
+    "title",
+    "reproduce",
+    "grid",
+    "figure",
+    "table",
+)
 MAX_REPETITIONS = 1_000_000
 
 
@@ -64,17 +75,17 @@ def _by_experiment(
     given: list[Override], composer: Composer, everything: bool
 ) -> dict[str, list[Override]]:
     """Each experiment's overrides. Among several experiments, a key goes to those that have it."""
-    if named := [one.value for one in given if one.key == "experiment"]:
-        if not isinstance(named[-1], str):
-            raise InputError("experiment takes one name; for several, write -m experiment=a,b")
-        return {named[-1]: given}
-    if not everything:
+    named = next((one.value for one in reversed(given) if one.key == "experiment"), None)
+    if not isinstance(named, list | None):
+        return {str(named): given}
+    if not (named or everything):
         raise InputError(f"experiment=NAME is required: choose from {', '.join(experiments())}")
     chosen = {}
     known: Settings = {}
-    for name in experiments():
-        overrides = [Override(f"experiment={name}", "experiment", name), *given]
-        if composer.defaults(overrides[:1])["reproduce"]:
+    for name in map(str, named or experiments()):
+        overrides = [Override(f"experiment={name}", "experiment", name)]
+        if named or composer.defaults(overrides)["reproduce"]:
+            overrides += [one for one in given if one.key != "experiment"]
             defaults = composer.defaults(overrides)
             chosen[name] = [one for one in overrides if is_known(one, defaults)]
             known |= defaults
@@ -87,12 +98,14 @@ def _check(config: Settings) -> None:
     _check_keys("", config, KEYS)
     _check_keys("runner.", config["runner"], ("backend", "n_jobs", "checkpoint_dir"))
     _check_keys("figure.", config["figure"], ("kind", "columns", "hide"))
+    _check_keys("table.", config["table"], ("metrics", "published"))
     check_number("repetitions", config["repetitions"], 1, MAX_REPETITIONS, whole=True)
     runner = config["runner"]
     check_choice("runner.backend", runner["backend"], ["loky"])
     if runner["n_jobs"] != -1:
         check_number("runner.n_jobs (-1 for every core)", runner["n_jobs"], 1, whole=True)
     check_figure(config)
+    check_table(config)
 
 
 def _check_keys(prefix: str, section: Settings | None, keys: Sequence[str]) -> None:

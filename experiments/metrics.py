@@ -32,29 +32,43 @@ def summarise(estimates: Floats, truth: float) -> dict[str, float]:
 
 
 @cache
-def _resamples(repetitions: int) -> tuple[np.ndarray, Floats]:
-    """How often each draw takes each repetition, and a standard normal for the truth's error."""
+def _resamples(repetitions: int) -> np.ndarray:
+    """How often each draw takes each repetition. The first row is the observed sample."""
     rng = np.random.default_rng(0)
     counts = np.ones((1 + DRAWS, repetitions), dtype=np.float32)
     for row in counts[1:]:
         row[:] = np.bincount(rng.integers(repetitions, size=repetitions), minlength=repetitions)
-    return counts, np.append(0, rng.standard_normal(DRAWS))
+    return counts
 
 
-def bootstrap(estimates: Floats, truth: float, truth_se: float) -> dict[str, Floats]:
-    """`mse`, absolute `bias` and `variance`: the observed value, then the bootstrap draws.
+def normals(name: str, *shape: int) -> Floats:
+    """0, then standard normal draws. They are the same for one name, and independent otherwise."""
+    draws = np.random.default_rng(list(name.encode())).standard_normal((1 + DRAWS, *shape))
+    draws[0] = 0
+    return draws
+
+
+def mean_draws(values: Floats) -> Floats:
+    """The observed mean of the repetitions that are not NaN, then its bootstrap draws.
 
     Every call resamples the same repetitions, so arithmetic on the results is paired.
     """
-    counts, normals = _resamples(len(estimates))
-    defined = ~np.isnan(estimates)
-    centre = estimates[defined].mean() if defined.any() else np.nan
-    deviations = np.where(defined, estimates - centre, 0)
-    sizes, sums, squares = (counts @ np.column_stack([defined, deviations, deviations**2])).T
-    sizes[sizes == 0] = np.nan
-    bias = centre + sums / sizes - (truth + truth_se * normals)
-    variance = np.maximum(squares / sizes - (sums / sizes) ** 2, 0)
-    return {"mse": bias**2 + variance, "bias": np.abs(bias), "variance": variance}
+    defined = ~np.isnan(values)
+    counts = _resamples(len(values))
+    return ratio(counts @ np.where(defined, values, 0), counts @ defined.astype(float))
+
+
+def bootstrap(estimates: Floats, truth: Floats | float) -> dict[str, Floats]:
+    """Draws of the signed `bias` and the `variance`, given the truth or draws of it."""
+    mean = mean_draws(estimates)
+    variance = mean_draws((estimates - mean[0]) ** 2) - (mean - mean[0]) ** 2
+    return {"bias": mean - truth, "variance": np.maximum(variance, 0)}
+
+
+def like_one_repetition(values: Floats) -> Floats:
+    """Normal draws around 0 that vary, and covary between calls, as single repetitions do."""
+    deviations = np.nan_to_num(values - mean_draws(values)[0])
+    return normals("data", len(values)) @ deviations / np.sqrt(len(values))
 
 
 def ratio(top: Floats, bottom: Floats) -> Floats:

@@ -10,7 +10,7 @@ from omegaconf import OmegaConf
 from cgope import InputError
 
 from .fingerprint import digest
-from .storage import write_text
+from .storage import write_csv, write_text
 
 FORMAT_VERSION = 1
 TABLES = ("cells", "estimates", "summary")
@@ -22,6 +22,7 @@ class Results:
     cells: pd.DataFrame
     estimates: pd.DataFrame
     summary: pd.DataFrame
+    measures: pd.DataFrame | None = None
 
     @property
     def name(self) -> str:
@@ -32,13 +33,19 @@ class Results:
         """The swept keys, which are the first columns of every table."""
         return list(self.summary.columns[: self.summary.columns.get_loc("dataset")])
 
+    @property
+    def shown(self) -> list[str]:
+        """The estimators that the figure and the typeset table show."""
+        names = list(self.summary["estimator"].unique())
+        return [name for name in names if name not in self.config["figure"]["hide"]] or names
+
     def write(self, folder: Path) -> Path | None:
         """Write the tables. Another run's files are first moved to the folder that is returned."""
         moved = _set_aside(folder, OmegaConf.to_yaml(self.config))
         write_text(folder / "config.yaml", OmegaConf.to_yaml(self.config))
-        for table in TABLES:
-            frame = getattr(self, table)
-            write_text(folder / f"{table}.csv", frame.to_csv(index=False, lineterminator="\n"))
+        for table in ("measures", *TABLES):
+            if (frame := getattr(self, table)) is not None:
+                write_csv(folder / f"{table}.csv", frame)
         return moved
 
     @classmethod
@@ -49,12 +56,9 @@ class Results:
         labels = dict.fromkeys(["dataset", "estimator", "blocks"], str)
         tables = [
             pd.read_csv(
-                folder / f"{table}.csv",
-                dtype=labels,
-                keep_default_na=False,
-                na_values=[""],
+                folder / f"{table}.csv", dtype=labels, keep_default_na=False, na_values=[""]
             )
-            for table in TABLES
+            for table in (*TABLES, *(["measures"] if config["measures"] else []))
         ]
         return cls(config, *tables)
 

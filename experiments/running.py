@@ -7,9 +7,8 @@ from pathlib import Path
 
 from cgope import InputError
 
-from .figures import draw
 from .jobs import Job
-from .results import Results
+from .presenting import present
 from .runner import Runner
 from .storage import Checkpoints
 from .tabulating import tabulate, truth_requests, warnings
@@ -37,7 +36,7 @@ def _run_together(runner: Runner, jobs: list[Job]) -> None:
         truths = [next(known) for _ in job.cells]
         if moved := tabulate(job, rows, truths).write(job.folder):
             print(f"Moved the results of other settings to {moved}", file=sys.stderr)
-        draw(Results.read(job.folder), job.folder)
+        present(job.folder)
         for warning in warnings(job, rows, truths):
             print(f"Warning: in {job.name}, {warning}", file=sys.stderr)
         print(f"Wrote {job.folder}")

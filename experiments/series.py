@@ -1,14 +1,15 @@
 """A table's cells, arranged as the curves that figures draw and claims compare."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from cgope.checks import Floats
 
-from .metrics import bootstrap
+from .metrics import bootstrap, like_one_repetition, mean_draws, normals, ratio
 from .results import Results
 
 
@@ -18,16 +19,40 @@ class Outcome:
 
     facts: dict[str, Any]  # its row of cells.csv
     estimates: pd.DataFrame  # a row per repetition, a column per estimator
+    std_errors: pd.DataFrame = field(default_factory=pd.DataFrame)  # likewise
+    measures: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     @cached_property
     def _draws(self) -> dict[str, dict[str, Floats]]:
-        return {
-            name: bootstrap(values.to_numpy(), self.facts["truth"], self.facts["truth_se"])
-            for name, values in self.estimates.items()
-        }
+        return {name: self._errors(values, "truth") for name, values in self.estimates.items()}
 
     def draws(self, metric: str, estimator: str) -> Floats:
+        """The observed `mse`, absolute `bias` or `variance`, then its paired bootstrap draws."""
         return self._draws[estimator][metric]
+
+    def part_bias(self, part: str) -> Floats:
+        """Likewise PIPS's absolute bias on the "old" or "new" items; NaN if it was not measured."""
+        if f"pips_{part}" not in self.measures or f"truth_{part}" not in self.facts:
+            return normals("") * np.nan
+        return self._errors(self.measures[f"pips_{part}"], f"truth_{part}")["bias"]
+
+    def given_the_data(self) -> "Outcome":
+        """The same, with draws that show Monte Carlo error alone."""
+        exact = {key: 0.0 for key in self.facts if key.startswith("truth") and key.endswith("_se")}
+        return replace(self, facts=self.facts | exact | {"resampled": False})
+
+    def _errors(self, values: pd.Series, truth: str) -> dict[str, Floats]:
+        truths = self.facts[truth] + self.facts[f"{truth}_se"] * normals(truth)
+        bias, variance = bootstrap(values.to_numpy(), truths).values()
+        if self.facts.get("resampled"):
+            # More resamples cannot average away the luck of the one log that they come from. A
+            # resample differs from that log as another log would, in its estimate and its variance.
+            bias = bias + like_one_repetition(values.to_numpy())
+            if values.name in self.std_errors:
+                own = self.std_errors[values.name].to_numpy() ** 2
+                relative = ratio(own, mean_draws(own)[:1])
+                variance = variance * np.exp(like_one_repetition(relative))
+        return {"mse": bias**2 + variance, "bias": np.abs(bias), "variance": variance}
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,9 +68,15 @@ class Series:
 def series_of(results: Results) -> list[Series]:
     outcomes = {}
     for number, rows in results.estimates.groupby("cell"):
-        wide = rows.pivot(index="repetition", columns="estimator", values="estimate")
+        wide = rows.pivot(index="repetition", columns="estimator", values=["estimate", "std_error"])
+        measures = pd.DataFrame()
+        if results.measures is not None:
+            own = results.measures[results.measures["cell"] == number].set_index("repetition")
+            measures = own[list(results.config["measures"])]
         facts = results.cells.iloc[number].to_dict()
-        outcomes[number] = Outcome(facts, wide[rows["estimator"].unique()])
+        outcomes[number] = Outcome(
+            facts, wide["estimate"][rows["estimator"].unique()], wide["std_error"], measures
+        )
     found = []
     for block, axes in results.config["grid"].items():
         cells = results.cells[[block in names.split(" ") for names in results.cells["blocks"]]]

@@ -28,7 +28,7 @@ def truth_requests(job: Job, records: list[list[Record]]) -> list[TruthRequest]:
         for values in _values(cell, rows).values():
             error = standard_error(values[~np.isnan(values[:, 0]), 0])
             errors.setdefault(cell.truth_key, []).append(error)
-        drawn = sum(row["measures"]["events"] for row in rows)
+        drawn = sum(row["diagnostics"]["events"] for row in rows)
         events[cell.truth_key] = max(events.get(cell.truth_key, 0), drawn)
     # An estimator that is constant has no Monte Carlo error to compare with.
     least = {
@@ -41,24 +41,41 @@ def truth_requests(job: Job, records: list[list[Record]]) -> list[TruthRequest]:
 
 
 def tabulate(job: Job, records: list[list[Record]], truths: list[Truth]) -> Results:
-    cells, estimates, summary = [], [], []
+    cells, estimates, measures, summary = [], [], [], []
     for number, (point, cell) in enumerate(zip(job.points, job.cells, strict=True)):
         rows, truth = records[number], truths[number]
         labels = point.keys | {"dataset": cell.environment.dataset}
         described = {"cell": number, "blocks": " ".join(point.blocks)}
-        described |= {"truth": truth.value, "truth_se": truth.std_error}
-        for name, values in pd.DataFrame([row["measures"] for row in rows]).items():
-            described |= {name: values.mean(), f"{name}_se": standard_error(values.to_numpy())}
-        cells.append(labels | described)
+        cells.append(labels | described | _facts(cell, rows, truth))
+        measured = pd.DataFrame(
+            [row["measures"] for row in rows], columns=list(cell.measures), dtype=float
+        )
+        repetitions = point.keys | {"cell": number, "repetition": np.arange(len(rows))}
+        measures.append(pd.DataFrame(repetitions).join(measured))
+        parts = {
+            f"bias_{part}": measured[f"pips_{part}"].mean() - value
+            for part, (value, _) in truth.parts.items()
+            if f"pips_{part}" in measured
+        }
         for name, values in _values(cell, rows).items():
-            summary.append(labels | {"estimator": name} | summarise(values[:, 0], truth.value))
-            columns = {"cell": number, "estimator": name, "repetition": np.arange(len(rows))}
-            columns |= {"estimate": values[:, 0], "std_error": values[:, 1], "truth": truth.value}
-            estimates.append(pd.DataFrame(point.keys | columns))
+            row = labels | {"estimator": name} | summarise(values[:, 0], truth.value)
+            summary.append(row | (parts if name == "PIPS" else {}))
+            columns = {"estimator": name, "estimate": values[:, 0], "std_error": values[:, 1]}
+            estimates.append(pd.DataFrame(repetitions | columns | {"truth": truth.value}))
     config = {"format_version": FORMAT_VERSION, "experiment": job.name, "overrides": job.overrides}
     config |= {key: job.config[key] for key in job.config if key not in ("output_dir", "runner")}
     config["versions"] = versions()
-    return Results(config, pd.DataFrame(cells), pd.concat(estimates), pd.DataFrame(summary))
+    tables = pd.DataFrame(cells), pd.concat(estimates), pd.DataFrame(summary)
+    return Results(config, *tables, pd.concat(measures) if job.config["measures"] else None)
+
+
+def _facts(cell: Cell, rows: list[Record], truth: Truth) -> dict[str, float]:
+    facts = {"truth": truth.value, "truth_se": truth.std_error}
+    for part, (value, error) in truth.parts.items():
+        facts |= {f"truth_{part}": value, f"truth_{part}_se": error}
+    for name, values in pd.DataFrame([row["diagnostics"] for row in rows]).items():
+        facts |= {name: values.mean(), f"{name}_se": standard_error(values.to_numpy())}
+    return facts | {"resampled": cell.environment.resampled}
 
 
 def warnings(job: Job, records: list[list[Record]], truths: list[Truth]) -> Iterator[str]:
@@ -68,8 +85,9 @@ def warnings(job: Job, records: list[list[Record]], truths: list[Truth]) -> Iter
             f"{name} has no value in {count} repetitions, because {reason}. The repetitions column "
             "counts the rest."
         )
-    wanted = truth_requests(job, records)
-    if any(truth.std_error >= goal for truth, (_, goal, _) in zip(truths, wanted, strict=True)):
+    yield from sorted({text for rows in records for row in rows for text in row["warnings"]})
+    pairs = zip(truths, truth_requests(job, records), strict=True)
+    if any(t.std_error >= goal and not cell.environment.resampled for t, (cell, goal, _) in pairs):
         yield (
             "a true value is less exact than a tenth of the Monte Carlo error; cells.csv has its "
             "truth_se. Raise environment.truth_requests to improve it."

@@ -1,5 +1,6 @@
 """One repetition: draw a log, and run every cell that shares it."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -24,12 +25,13 @@ class Cell:
     key: str  # of all its settings and code: names its checkpoints
     log_key: str  # of the seed, the environment and n: seeds its logs
     truth_key: str  # of the environment and code
-    n: int
+    n: int | None
     environment: Environment
     proxy: Proxy
     reward_model: RewardModel
     scale: float
     estimators: dict[str, Estimator]
+    measures: dict[str, Estimator]
 
 
 def run_repetition(cells: Sequence[Cell], repetition: int) -> list[Record]:
@@ -37,15 +39,12 @@ def run_repetition(cells: Sequence[Cell], repetition: int) -> list[Record]:
     first = cells[0]
     log_seed, target_seed = np.random.SeedSequence([int(first.log_key, 16), repetition]).spawn(2)
     log = first.environment.sample_log(first.n, np.random.default_rng(log_seed))
-    # Cells share the log, so an estimator that wrote to it would change the others' numbers.
-    _freeze(log, log.candidates)
     targets: dict[str, Candidates] = {}
     replay = None
     records = []
     for cell in cells:
         if cell.truth_key not in targets:
             target = cell.environment.sample_target(log, np.random.default_rng(target_seed))
-            _freeze(target)
             targets[cell.truth_key] = target
         replay = replace(
             replay or Replay(log, targets[cell.truth_key], cell.proxy),
@@ -54,19 +53,19 @@ def run_repetition(cells: Sequence[Cell], repetition: int) -> list[Record]:
             reward_model=cell.reward_model,
             prediction_scale=cell.scale,
         )
-        result = apply_estimators(replay, cell.estimators)
-        records.append(
-            {
-                "estimates": {name: [one.value, one.std_error] for name, one in result.items()},
-                "skipped": result.skipped,
-                "measures": {"events": len(log), **result.diagnostics},
-            }
-        )
+        records.append(_record(cell, replay))
     return records
 
 
-def _freeze(*holders: Any) -> None:
-    for holder in holders:
-        for value in vars(holder).values():
-            if isinstance(value, np.ndarray):
-                value.flags.writeable = False
+def _record(cell: Cell, replay: Replay) -> Record:
+    with warnings.catch_warnings(record=True) as raised:
+        warnings.simplefilter("always", UserWarning)
+        result = apply_estimators(replay, cell.estimators)
+        measured = apply_estimators(replay, cell.measures)
+    return {
+        "estimates": {name: [one.value, one.std_error] for name, one in result.items()},
+        "measures": {name: one.value for name, one in measured.items()},
+        "skipped": result.skipped | measured.skipped,
+        "warnings": sorted({str(one.message) for one in raised}),
+        "diagnostics": {"events": len(replay.log), **result.diagnostics},
+    }

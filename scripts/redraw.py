@@ -1,11 +1,11 @@
-"""Redraw the figures and the ledger under a folder from its tables: redraw.py FOLDER."""
+"""Redo the figures, typeset tables and ledger under a folder, from its tables alone."""
 
 import argparse
 from pathlib import Path
 
 from cgope.experiments.claims.ledger import write_ledger
-from cgope.experiments.figures import draw
-from cgope.experiments.results import Results, find
+from cgope.experiments.presenting import present
+from cgope.experiments.results import find
 
 
 def main() -> None:
@@ -15,7 +15,7 @@ def main() -> None:
     if not (folders := find(root)):
         parser.error(f"there is no summary.csv in or below {root}")
     for folder in folders:
-        draw(Results.read(folder), folder)
+        present(folder)
         print(f"Drew {folder}")
     if (root / "claims.csv").exists():
         print(f"Wrote {write_ledger(root)}")

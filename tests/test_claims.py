@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from cgope.experiments.claims.comparisons import error, everywhere, trend, versus
 from cgope.experiments.claims.verdicts import Claim, judge
-from cgope.experiments.metrics import bootstrap, interval, ratio, summarise
+from cgope.experiments.metrics import interval, summarise
 from cgope.experiments.series import Outcome, Series
 from hypothesis import given
 from worlds import seeds
@@ -15,7 +15,8 @@ def test_mse_is_squared_bias_plus_variance(seed):
     estimates, truth = rng.normal(rng.normal(), rng.random(), 1 + seed % 9), rng.normal()
     row = summarise(estimates, truth)
     assert row["mse"] == pytest.approx(row["squared_bias"] + row["variance"])
-    observed = {name: draws[0] for name, draws in bootstrap(estimates, truth, 1).items()}
+    outcome = Outcome({"truth": truth, "truth_se": 1.0}, pd.DataFrame({"A": estimates}))
+    observed = {name: outcome.draws(name, "A")[0] for name in ("mse", "bias", "variance")}
     assert observed == pytest.approx(
         {"mse": row["mse"], "bias": abs(row["bias"]), "variance": row["variance"]}
     )
@@ -26,8 +27,9 @@ def test_paired_intervals_cover_a_known_ratio():
     covered = 0
     for _ in range(300):
         shared, own = rng.normal(size=(2, 100))
-        top, bottom = (bootstrap(e, 0, 0)["mse"] for e in (1 + shared, 2 + shared + own))
-        _, low, high = interval(ratio(top, bottom))
+        estimates = pd.DataFrame({"A": 1 + shared, "B": 2 + shared + own})
+        outcome = Outcome({"truth": 0.0, "truth_se": 0.0}, estimates)
+        _, low, high = interval(versus("mse", "A", "B").of(outcome))
         covered += low <= 2 / 6 <= high
     assert covered / 300 == pytest.approx(0.95, abs=0.04)
 

@@ -1,10 +1,15 @@
 """Proxy operators (Definition 1): which old items stand in for each new one."""
 
+from collections.abc import Callable
 from typing import Protocol, runtime_checkable
 
-from ..candidates import Candidates
-from ..checks import Floats, Unavailable
+from ..candidates import Candidates, Lists
+from ..checks import Floats, Ints, Unavailable
 from ..log import Log
+
+# For the candidates in the lists of some events: a number for each one's class, and its centroid.
+# Two candidates get one number only if their class is the same, in the same partition.
+Describe = Callable[[Ints, Lists], tuple[Ints, Floats]]
 
 
 @runtime_checkable
@@ -12,6 +17,8 @@ class Proxy(Protocol):
     def weights(self, log: Log, target: Candidates) -> Floats:
         """The weight of Equation 8, as (events, 2): the target's old items' part, then the new."""
         ...
+
+    def describer(self, log: Log) -> Describe: ...
 
 
 def item_features(log: Log) -> Floats:

@@ -9,7 +9,8 @@ from ..batches import in_batches
 from ..candidates import Candidates, Lists
 from ..checks import Floats, InputError, Ints, as_labels
 from ..log import Log
-from .partition import Partition, class_weights, require_logged_probabilities
+from . import Describe, item_features
+from .partition import Partition, class_means, class_weights, require_logged_probabilities
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -30,11 +31,7 @@ class Classes:
 
     def weights(self, log: Log, target: Candidates) -> Floats:
         require_logged_probabilities(log)
-        n_items = max(log.candidates.n_items, target.n_items)
-        if n_items > len(self.codes):
-            raise InputError(
-                f"labels has {len(self.codes)} entries, and none for item {n_items - 1}"
-            )
+        self._check_covers(max(log.candidates.n_items, target.n_items))
 
         def batch(events: Ints) -> Floats:
             logged, new = log.candidates.take(events), target.take(events)
@@ -43,6 +40,18 @@ class Classes:
             return class_weights(log.items[events], logged, new, classes)
 
         return in_batches(batch, [log.candidates, target], [log.items])
+
+    def describer(self, log: Log) -> Describe:
+        features = item_features(log)
+        self._check_covers(len(features))
+        centroids = class_means(self.codes[: len(features)], features, len(self.labels))
+        return lambda _, lists: (self.codes[lists.items], centroids[self.codes[lists.items]])
+
+    def _check_covers(self, n_items: int) -> None:
+        if n_items > len(self.codes):
+            raise InputError(
+                f"labels has {len(self.codes)} entries, and none for item {n_items - 1}"
+            )
 
     def _check_valid(self, events: Ints, logged: Lists, target: Lists, classes: Partition) -> None:
         base = np.arange(len(events)) * len(self.labels)

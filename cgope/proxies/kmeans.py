@@ -8,10 +8,10 @@ from ..batches import in_batches
 from ..candidates import Candidates, Lists
 from ..checks import Floats, Ints, check_number
 from ..log import Log
-from . import item_features
+from . import Describe, item_features
 from .lloyd import cluster_lists
 from .nearest import Nearest
-from .partition import Partition, class_weights, require_logged_probabilities
+from .partition import Partition, class_means, class_weights, require_logged_probabilities
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,28 @@ class KMeans:
         if len(few):
             out[few] = Nearest().weights(log, target, few)
         return out
+
+    def describer(self, log: Log) -> Describe:
+        features = item_features(log)
+        n_old, fingerprints = old_sets(log.candidates)
+        by_nearest = Nearest().describer(log)
+
+        def describe(events: Ints, lists: Lists) -> tuple[Ints, Floats]:
+            few = lists.repeat(n_old[events] <= self.k)
+            if few.all():
+                return by_nearest(events, lists)
+            logged = log.candidates.take(events)
+            classes = self.cluster(logged, lists, features)
+            base, old = np.arange(len(events)) * self.k, classes.logged >= 0
+            slots = (logged.repeat(base) + classes.logged)[old]
+            means = class_means(slots, features[logged.items[old]], len(events) * self.k)
+            numbers = lists.repeat(fingerprints[events]) + classes.target
+            centroids = means[lists.repeat(base) + classes.target]
+            if few.any():
+                numbers[few], centroids[few] = (part[few] for part in by_nearest(events, lists))
+            return numbers, centroids
+
+        return describe
 
     def draws(self) -> Floats:
         """The uniform numbers behind the start, (k, trials). Every request uses the same."""

@@ -10,7 +10,7 @@ from ..checks import Flags, Floats, Ints
 from ..compiled import kernel
 from ..log import Log
 from ..weights import is_old, propensities
-from . import item_features
+from . import Describe, item_features
 
 # Distances within a relative 1e-6 are tied. The kernel compares their squares.
 TIED = (1 + 1e-6) ** 2
@@ -34,6 +34,15 @@ class Nearest:
 
         masses = in_batches(mass, [log.candidates, target], [log.items], events=events)
         return masses / (logged if events is None else logged[events])[:, None]
+
+    def describer(self, log: Log) -> Describe:
+        features = item_features(log)
+
+        def describe(events: Ints, lists: Lists) -> tuple[Ints, Floats]:
+            logged = log.candidates.take(events)
+            return lists.items, _proxy_features(logged, lists, is_old(logged, lists), features)
+
+        return describe
 
 
 @kernel
@@ -69,4 +78,19 @@ def _mass_on_shown(
                         break  # Some other item is the proxy, and which one does not matter.
             else:
                 out[i, 1] += probability / (distances[:count] <= best * TIED).sum()
+    return out
+
+
+@kernel
+def _proxy_features(logged: Lists, lists: Lists, old: Flags, features: Floats) -> Floats:
+    """The features of each candidate's proxy, averaged where several tie."""
+    out = features[lists.items]
+    for i in range(len(logged.offsets) - 1):
+        start, stop = logged.offsets[i], logged.offsets[i + 1]
+        explored = logged.items[start:stop][logged.probabilities[start:stop] > 0]
+        for j in range(lists.offsets[i], lists.offsets[i + 1]):
+            if not old[j]:
+                gaps = np.array([_squared_distance(features, lists.items[j], o) for o in explored])
+                nearest = explored[gaps <= gaps.min() * TIED]
+                out[j] = features[nearest].sum(axis=0) / len(nearest)
     return out

@@ -22,13 +22,14 @@ def require_logged_probabilities(log: Log) -> None:
         raise Unavailable("classes need every logged candidate's probability; Nearest() does not")
 
 
-def class_of_shown(shown: Ints, logged: Lists, classes: Ints) -> Ints:
-    return classes[logged.items == logged.repeat(shown)]
+def class_means(classes: Ints, features: Floats, n_classes: int) -> Floats:
+    sums = np.column_stack([np.bincount(classes, column, n_classes) for column in features.T])
+    return sums / np.maximum(np.bincount(classes, minlength=n_classes), 1)[:, None]
 
 
 def class_weights(shown: Ints, logged: Lists, target: Lists, classes: Partition) -> Floats:
     """The target's old and new mass in the shown item's class, over the logger's mass in it."""
-    own = class_of_shown(shown, logged, classes.logged)
+    own = classes.logged[logged.items == logged.repeat(shown)]
     logged_mass = logged.sum(logged.probabilities * (classes.logged == logged.repeat(own)))
     inside = target.probabilities * (classes.target == target.repeat(own))
     old = is_old(logged, target)

@@ -1,5 +1,6 @@
 """The pointwise reward model (Section 5.1), cross-fitted."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -7,11 +8,14 @@ from typing import Any
 import numpy as np
 
 from ..batches import in_batches
-from ..candidates import Candidates
+from ..candidates import Candidates, Lists
 from ..checks import Floats, Ints, check_number
 from ..log import Log
 from . import learners
 from .folds import split
+
+# A prediction for each candidate in the lists of some events.
+Scorer = Callable[[Ints, Lists], Floats]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,29 +41,36 @@ class CrossFit:
 
     def fit_log(self, log: Log) -> "FoldModels":
         shown = np.empty(len(log))
-        models = []
+        scorers = []
         for train, scored in split(log, self.folds, self.seed):
             features = learners.design(log, train, log.items[train])
             model = learners.fit(self.estimator, features, log.rewards[train], self.seed)
             shown[scored] = learners.predict(model, learners.design(log, scored, log.items[scored]))
-            models.append((scored, model))
-        return FoldModels(log, shown, models)
+            scorers.append((scored, partial(_score, log, model)))
+        return FoldModels(log, shown, scorers)
+
+
+def _score(log: Log, model: Any, events: Ints, lists: Lists) -> Floats:
+    return learners.predict(model, learners.design(log, lists.repeat(events), lists.items))
 
 
 @dataclass(frozen=True, eq=False)
 class FoldModels:
+    """Per fold, the events that it scores and the model that scores their candidates."""
+
     log: Log
     shown: Floats
-    models: list[tuple[Ints, Any]]
+    scorers: Sequence[tuple[Ints, Scorer]]
+    uses_logged_lists: bool = False
 
     def direct(self, target: Candidates) -> Floats:
-        def mean(model: Any, events: Ints) -> Floats:
+        def mean(score: Scorer, events: Ints) -> Floats:
             lists = target.take(events)
-            features = learners.design(self.log, lists.repeat(events), lists.items)
-            return lists.sum(lists.probabilities * learners.predict(model, features))
+            return lists.sum(lists.probabilities * score(events, lists))
 
         out = np.empty(len(self.log))
-        contexts = list(self.log.contexts.T)
-        for scored, model in self.models:
-            out[scored] = in_batches(partial(mean, model), [target], contexts, events=scored)
+        inputs = [target, self.log.candidates] if self.uses_logged_lists else [target]
+        contexts = [] if target.index is None else [self.log.context_codes]
+        for scored, score in self.scorers:
+            out[scored] = in_batches(partial(mean, score), inputs, contexts, events=scored)
         return out

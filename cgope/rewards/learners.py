@@ -31,13 +31,18 @@ def fit(estimator: Any, features: Floats, rewards: Floats, seed: int) -> Any:
     """Fit a seeded copy. Equal rewards, which classifiers refuse, give that constant."""
     if (rewards == rewards[0]).all():
         return DummyRegressor().fit(features, rewards)
+    return seeded(estimator, seed).fit(features, rewards)
+
+
+def seeded(estimator: Any, seed: int) -> Any:
+    """An unfitted copy, with this seed wherever it has none."""
     model = clone(estimator)
     unseeded = [
         name
         for name, value in model.get_params().items()
         if name.split("__")[-1] == "random_state" and value is None
     ]
-    return model.set_params(**dict.fromkeys(unseeded, seed)).fit(features, rewards)
+    return model.set_params(**dict.fromkeys(unseeded, seed))
 
 
 def predict(model: Any, features: Floats) -> Floats:

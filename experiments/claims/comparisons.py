@@ -5,11 +5,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-import numpy as np
-
 from cgope.checks import Floats
 
-from ..metrics import DRAWS, ratio
+from ..metrics import normals, ratio
 from ..series import Outcome, Series, describe
 from .verdicts import Check, Untestable
 
@@ -44,13 +42,14 @@ def measured(name: str) -> Quantity:
     """A mean in cells.csv, such as the overlap, with normal draws from its standard error."""
 
     def of(outcome: Outcome) -> Floats:
-        normals = np.random.default_rng(outcome.facts["cell"]).standard_normal(DRAWS)
-        return outcome.facts[name] + outcome.facts[f"{name}_se"] * np.append(0, normals)
+        return outcome.facts[name] + outcome.facts[f"{name}_se"] * normals(name)
 
     return Quantity(name, of)
 
 
 def place(series: Series, outcome: Outcome) -> str:
+    if series.x == "dataset":  # nothing is swept
+        return "its one setting"
     return describe({series.x: outcome.facts[series.x], **series.fixed})
 
 
@@ -90,13 +89,27 @@ def trend(*quantities: Quantity, rising: bool) -> Checks:
                     raise Untestable(f"it needs two values of {series.x}")
                 steps = list(pairwise(cells)) if len(cells) > 2 else []
                 for number, (start, end) in enumerate([(cells[0], cells[-1]), *steps]):
-                    where = (
-                        f"{place(series, end)} over {describe({series.x: start.facts[series.x]})}"
-                    )
-                    change = ratio(quantity.of(end), quantity.of(start))
-                    yield Check(quantity.name, where, change, veto_only=number > 0, **limit)
+                    yield _change(quantity, series, start, end, veto_only=number > 0, **limit)
 
     return checks
+
+
+def between(quantity: Quantity, top: Any, bottom: Any, **limits: Any) -> Checks:
+    """The quantity at one x, over that at another, lies within the limits."""
+
+    def checks(curves: Sequence[Series]) -> Iterator[Check]:
+        for series in curves:
+            cells = {one.facts[series.x]: one for one in series.outcomes}
+            if top not in cells or bottom not in cells:
+                raise Untestable(f"it needs {series.x} at {top} and {bottom}")
+            yield _change(quantity, series, cells[bottom], cells[top], **limits)
+
+    return checks
+
+
+def _change(quantity: Quantity, series: Series, start: Outcome, end: Outcome, **more: Any) -> Check:
+    where = f"{place(series, end)} over {describe({series.x: start.facts[series.x]})}"
+    return Check(quantity.name, where, ratio(quantity.of(end), quantity.of(start)), **more)
 
 
 def both(*parts: Checks) -> Checks:

@@ -1,54 +1,65 @@
 """claims.csv and REPRODUCTION.md, from whichever tables lie in an output folder."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
-from ..results import Results
+from ..results import Results, find
 from ..series import Series, series_of
-from ..storage import write_text
-from . import synthetic
+from ..storage import write_csv, write_text
+from . import real_data, synthetic
 from .report import Entry, Study, report
 from .verdicts import judge
 
+CLAIMS = [*synthetic.CLAIMS, *real_data.CLAIMS]
+
 
 def write_ledger(root: Path, subfolder: str = "") -> Path:
-    """Write both files, and return the report's path. `subfolder` picks one job of a -m run."""
+    """Write both files, and return the report's path. `subfolder` picks one job of a -m run.
+
+    Other output folders inside `root`, such as those of data that is not shipped, are included.
+    """
     folder = root / subfolder
-    studies = {}
-    for summary in sorted(root.glob("*/")):
-        if (summary / subfolder / "summary.csv").exists():
-            results = Results.read(summary / subfolder)
-            link = Path("..", summary.name, subfolder) if subfolder else Path(summary.name)
-            studies[results.name] = Study(results, series_of(results), link.as_posix())
-    by_model = _by_model(studies)
-    entries = [
-        Entry(
-            claim,
-            judge(claim, studies[claim.experiment].series),
-            {
-                name: judge(claim, series)
-                for name, series in by_model.items()
-                if claim.depends_on_model
-            },
+    found = []
+    for path in find(root):
+        results = Results.read(path)
+        if path.match(str(Path(results.name, subfolder))):
+            found.append((path, results))
+    order = list(dict.fromkeys([*(claim.experiment for claim in synthetic.CLAIMS), "worlds"]))
+    found.sort(
+        key=lambda pair: (
+            len(pair[0].parts),
+            pair[1].name not in order,
+            pair[1].name == "generators",
         )
-        for claim in synthetic.CLAIMS
-        if claim.experiment in studies
-    ]
-    rows = [
-        (e.claim.text, e.claim.source, e.judgement.verdict, e.judgement.evidence) for e in entries
-    ]
+    )
+    by_model = _by_model([results for _, results in found])
+    studies, rows = [], []
+    for path, results in found:
+        series, entries = series_of(results), []
+        data = "; ".join(results.cells["dataset"].unique())
+        for claim in (claim for claim in CLAIMS if claim.experiment == results.name):
+            judgement = judge(claim, series)
+            source = claim.source if data == "synthetic" else f"{claim.source}, on {data}"
+            rows.append((claim.text, source, judgement.verdict, judgement.evidence))
+            models = by_model if claim.depends_on_model else {}
+            judged = {name: judge(claim, curves) for name, curves in models.items()}
+            entries.append(Entry(len(rows), claim.text, source, judgement, judged))
+        link = Path(os.path.relpath(path, folder)).as_posix()
+        studies.append(Study(results, data, series, link, entries))
     table = pd.DataFrame(rows, columns=["claim", "source", "verdict", "evidence"])
-    write_text(folder / "claims.csv", table.to_csv(index=False, lineterminator="\n"))
-    write_text(folder / "REPRODUCTION.md", report(entries, studies))
+    write_csv(folder / "claims.csv", table)
+    write_text(folder / "REPRODUCTION.md", report(studies))
     return folder / "REPRODUCTION.md"
 
 
-def _by_model(studies: dict[str, Study]) -> dict[str, list[Series]]:
+def _by_model(everything: list[Results]) -> dict[str, list[Series]]:
     """The curves of the reward_models study, a set per model."""
+    study = next((results for results in everything if results.name == "reward_models"), None)
     found: dict[str, list[Series]] = {}
-    for series in studies["reward_models"].series if "reward_models" in studies else ():
+    for series in series_of(study) if study else ():
         fixed = dict(series.fixed)
         found.setdefault(fixed.pop("reward_model"), []).append(replace(series, fixed=fixed))
     return found

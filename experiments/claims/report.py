@@ -3,21 +3,24 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from urllib.parse import quote
 
 from ..markup import markdown_table
-from ..metrics import DRAWS, interval, ratio
+from ..metrics import DRAWS
 from ..results import Results
-from ..series import Series, describe
+from ..series import Series
+from ..typesetting import caption, text_rows
+from . import extras
 from .verdicts import (
     INCONCLUSIVE,
     MIN_REPETITIONS,
     NOT_REPRODUCED,
     REPRODUCED,
-    Claim,
     Finding,
     Judgement,
 )
 
+EXTRAS = {"worlds": extras.worlds, "generators": extras.generators}
 METHOD = f"""\
 A claim is a set of comparisons. It is **reproduced** when every interval lies where the claim
 puts it, **not reproduced** when one lies wholly outside, and **inconclusive** otherwise, or with
@@ -25,68 +28,85 @@ fewer than {MIN_REPETITIONS} repetitions. A trend must hold from end to end, wit
 clearly turns back.
 
 Intervals come from {DRAWS:,} paired bootstrap resamples of the repetitions and allow for the
-error of the true value. Those of one claim hold together at 95% (Bonferroni). Bands in figures
-are 95% at each point.
+error of the true value. On Open Bandit they also allow for the sampling error of the one log that
+every repetition resamples. Those of one claim hold together at 95% (Bonferroni). Bands in figures
+are the same intervals at 95% for each point.
 
-The paper does not give its coefficients, features, reward model or log sizes. A verdict says
-whether the statement holds in our version of its environment, not whether its plots are right."""
+The paper does not give its synthetic coefficients, features, reward model or log sizes, nor every
+detail of its Open Bandit protocol. A verdict says whether the statement holds in our version of
+the study, on the data named, and not whether the paper's own numbers are right."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    number: int
+    text: str
+    source: str
+    judgement: Judgement
+    by_model: dict[str, Judgement]
 
 
 @dataclass(frozen=True)
 class Study:
     results: Results
+    dataset: str
     series: list[Series]
     link: str  # its folder, from the report's
+    entries: list[Entry]
 
 
-@dataclass(frozen=True)
-class Entry:
-    claim: Claim
-    judgement: Judgement
-    by_model: dict[str, Judgement]
-
-
-def report(entries: list[Entry], studies: dict[str, Study]) -> str:
-    numbered = dict(enumerate(entries, 1))
-    counts = Counter(entry.judgement.verdict for entry in entries)
+def report(studies: list[Study]) -> str:
+    entries = [entry for study in studies for entry in study.entries]
+    by_data: dict[str, list[Study]] = {}
+    for study in studies:
+        by_data.setdefault(study.dataset, []).append(study)
+    verdicts = [REPRODUCED, NOT_REPRODUCED, INCONCLUSIVE]
+    counts = []
+    for dataset, own in by_data.items():
+        found = Counter(entry.judgement.verdict for study in own for entry in study.entries)
+        counts.append([dataset, *(found[verdict] for verdict in verdicts)])
     parts = [
         "# Reproduction",
         "Wang, Shi, Shabbeer and London, *Off-Policy Evaluation of Candidate Generators in "
         "Two-Stage Recommender Systems* (RecSys 2025). `cgope-reproduce` generates this page from "
         "the tables.",
-        f"Of {len(entries)} claims, **{counts[REPRODUCED]} are reproduced, "
-        f"{counts[NOT_REPRODUCED]} are not and {counts[INCONCLUSIVE]} are inconclusive**.",
+        markdown_table(["Claims, by data", *verdicts], counts),
         METHOD,
     ]
-    for name, study in studies.items():
-        own = {number: e for number, e in numbered.items() if e.claim.experiment == name}
-        parts += _section(study, own)
-        if name == "reward_models":
-            parts += _verdicts_by_model(numbered)
-        if name == "worlds":
-            parts += _worlds(study)
+    for dataset, own in by_data.items():
+        parts.append(f"## Data: {dataset}")
+        for study in own:
+            parts += _section(study, entries)
     if entries:
         parts.append("## Every comparison")
-    for number, entry in numbered.items():
-        parts += _details(number, entry)
+    for entry in entries:
+        parts += _details(entry)
     return "\n\n".join(parts) + "\n"
 
 
-def _section(study: Study, entries: dict[int, Entry]) -> Iterator[str]:
-    config, name = study.results.config, study.results.name
-    yield f"## {config['title'] or name}"
-    yield f"![{name}]({study.link}/{name}.png)"
+def _section(study: Study, all_entries: list[Entry]) -> Iterator[str]:
+    config, name, link = study.results.config, study.results.name, quote(study.link)
+    yield f"### {config['title'] or name}"
+    if config["table"]["metrics"]:
+        yield markdown_table(*text_rows(study.results))
+        yield caption(study.results)
+    else:
+        yield f"![{name}]({link}/{name}.png)"
     changed = f" Overrides: `{' '.join(config['overrides'])}`." if config["overrides"] else ""
     yield (
-        f"{config['repetitions']} repetitions a cell.{changed} [Table]({study.link}/summary.csv), "
-        f"[settings]({study.link}/config.yaml), [PDF]({study.link}/{name}.pdf)."
+        f"{config['repetitions']} repetitions a cell.{changed} [Summary]({link}/summary.csv), "
+        f"[settings]({link}/config.yaml), [figure]({link}/{name}.pdf)."
     )
+    if name in EXTRAS:
+        yield from EXTRAS[name](study.series)
     rows = [
-        [f"[{number}](#claim-{number})", e.claim.text, _verdict(e.judgement), _gist(e.judgement)]
-        for number, e in entries.items()
+        [f"[{e.number}](#claim-{e.number})", e.text, _verdict(e.judgement), _gist(e.judgement)]
+        for e in study.entries
     ]
     if rows:
         yield markdown_table(["#", "Claim", "Verdict", "Least favourable comparison"], rows)
+    if name == "reward_models":
+        yield from _verdicts_by_model([entry for entry in all_entries if entry.by_model])
 
 
 def _verdict(judgement: Judgement) -> str:
@@ -106,41 +126,25 @@ def _gist(judgement: Judgement) -> str:
     return f"{worst}; claimed {worst.expected}. Of {len(findings)}: {held} hold, {failed} fail."
 
 
-def _verdicts_by_model(entries: dict[int, Entry]) -> Iterator[str]:
-    entries = {number: entry for number, entry in entries.items() if entry.by_model}
+def _verdicts_by_model(entries: list[Entry]) -> Iterator[str]:
     if not entries:
         return
-    models = list(next(iter(entries.values())).by_model)
+    models = list(entries[0].by_model)
     yield (
         "The claims that involve a reward model, judged again under each. This study has fewer "
         "cells, so its linear column can differ from the verdicts above. `polynomial` is correctly "
         "specified."
     )
     rows = [
-        [number, entry.claim.text, *(_verdict(entry.by_model[model]) for model in models)]
-        for number, entry in entries.items()
+        [entry.number, entry.text, *(_verdict(entry.by_model[model]) for model in models)]
+        for entry in entries
     ]
     yield markdown_table(["#", "Claim", *models], rows)
 
 
-def _worlds(study: Study) -> Iterator[str]:
-    pairs = [("PIPS", "IIPS"), ("PDR", "DR"), ("PDR", "IDR")]
-    rows = []
-    for series in study.series:
-        for one in series.outcomes:
-            if all(name in one.estimates for pair in pairs for name in pair):
-                ratios = [ratio(one.draws("mse", a), one.draws("mse", b)) for a, b in pairs]
-                figures = ["{:.3g} [{:.3g}, {:.3g}]".format(*interval(r)) for r in ratios]
-                where = describe({series.x: one.facts[series.x], **series.fixed})
-                rows.append([where, f"{one.facts['overlap']:.1%}", *figures])
-    if rows:
-        yield "How the ranking depends on the draw of features and coefficients, as ratios of MSE:"
-        yield markdown_table(["World", "Overlap", *(f"{a} / {b}" for a, b in pairs)], rows)
-
-
-def _details(number: int, entry: Entry) -> Iterator[str]:
-    yield f"### Claim {number}"
-    yield f"{entry.claim.text} ({entry.claim.source}): {_verdict(entry.judgement)}."
+def _details(entry: Entry) -> Iterator[str]:
+    yield f"### Claim {entry.number}"
+    yield f"{entry.text} ({entry.source}): {_verdict(entry.judgement)}."
     if entry.judgement.reason:
         yield f"({entry.judgement.reason})"
     rows = [

@@ -174,8 +174,12 @@ CLAIMS = [
         everywhere(*map(_bias_share, MODELLED), above=0.5),
     ),
     overlap(
-        "DR and IDR grow more biased as the overlap falls",
-        unscaled(trend(error("bias", "DR"), error("bias", "IDR"), rising=False)),
+        "DR grows more biased as the overlap falls",
+        unscaled(trend(error("bias", "DR"), rising=False)),
+    ),
+    overlap(
+        "IDR grows more biased as the overlap falls",
+        unscaled(trend(error("bias", "IDR"), rising=False)),
     ),
     overlap(
         "PDR has a lower MSE than DR at every overlap",
@@ -194,8 +198,12 @@ CLAIMS = [
         unscaled(trend(versus("mse", "PDR", "IDR"), rising=True)),
     ),
     overlap(
-        "At the lowest overlap PDR gains on DR and IDR mainly through a lower bias",
-        unscaled(at_start(*map(_bias_gain_less_variance_gain, ("DR", "IDR")), above=0)),
+        "At the lowest overlap PDR gains on DR mainly through a lower bias",
+        unscaled(at_start(_bias_gain_less_variance_gain("DR"), above=0)),
+    ),
+    overlap(
+        "At the lowest overlap PDR gains on IDR mainly through a lower bias",
+        unscaled(at_start(_bias_gain_less_variance_gain("IDR"), above=0)),
     ),
     overlap(
         "Scaling the model by 0.7 harms DR (its MSE more than doubles)",

@@ -1,6 +1,6 @@
 """Worlds that know their own truth. Estimators get only the logs and targets drawn from them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -14,6 +14,8 @@ class Truth:
 
     value: float
     std_error: float = 0.0
+    # Where known, the value and standard error that are due to "old" and to "new" items.
+    parts: dict[str, tuple[float, float]] = field(default_factory=dict)
 
 
 @runtime_checkable
@@ -23,11 +25,16 @@ class Environment(Protocol):
         """The label of the data in every table."""
         ...
 
+    @property
+    def resampled(self) -> bool:
+        """Whether the logs are bootstrap resamples of one data set. `n=None` is then its size."""
+        ...
+
     def log_key(self) -> dict[str, Any]:
         """All that the logs depend on, as JSON values. Equal keys give the same logs."""
         ...
 
-    def sample_log(self, n: int, rng: np.random.Generator) -> Log: ...
+    def sample_log(self, n: int | None, rng: np.random.Generator) -> Log: ...
 
     def sample_target(self, log: Log, rng: np.random.Generator) -> Candidates: ...
 

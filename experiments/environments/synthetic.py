@@ -44,6 +44,7 @@ class Synthetic:
     seed: int
 
     dataset = "synthetic"
+    resampled = False
 
     def __post_init__(self) -> None:
         check_number("n_items", self.n_items, 2, MAX_ITEMS, whole=True)
@@ -92,7 +93,8 @@ class Synthetic:
         _, intercepts, slopes = self._world
         return intercepts[items] + np.einsum("ijd,id->ij", slopes[items], contexts)
 
-    def sample_log(self, n: int, rng: np.random.Generator) -> Log:
+    def sample_log(self, n: int | None, rng: np.random.Generator) -> Log:
+        assert n is not None
         contexts = rng.uniform(self.feature_low, self.feature_high, (n, self.context_dim))
         logged = self._generate(contexts, self.eta0, rng)
         items, probabilities = self._as_rows(logged)

@@ -10,11 +10,12 @@ from cgope.checks import check_choice
 
 from ..results import Results
 from ..storage import atomically
+from .choices import choices
 from .curves import curves
 from .ratios import ratios
 from .style import STYLE
 
-KINDS = {"curves": curves, "ratios": ratios}
+KINDS = {"curves": curves, "ratios": ratios, "choices": choices}
 
 
 def check_figure(config: dict[str, Any]) -> None:
@@ -33,6 +34,8 @@ def draw(results: Results, folder: Path) -> None:
     """Write the PNG and the PDF, with no date inside, so that equal tables give equal files."""
     with matplotlib.rc_context(STYLE):
         figure = KINDS[results.config["figure"]["kind"]](results)
+        if (data := "; ".join(results.cells["dataset"].unique())) != "synthetic":
+            figure.suptitle(f"{data}\n{figure.get_suptitle()}".strip(), fontsize="medium")
         stem = Path(results.name).name
         with atomically(folder / f"{stem}.png") as path:
             figure.savefig(path, metadata={"Software": None})

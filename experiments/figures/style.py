@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import cycle
+from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -73,10 +74,8 @@ ESTIMATORS = {
 
 def shown_estimators(results: Results) -> dict[str, Look]:
     """The look of each estimator that the figure shows; the user's own get spare ones."""
-    names = list(results.summary["estimator"].unique())
-    shown = [name for name in names if name not in results.config["figure"]["hide"]] or names
     spare = zip(cycle(["black", ORANGE, SKY]), cycle("DP*h"), cycle(["-.", ":"]))
-    return {name: ESTIMATORS.get(name) or look(*next(spare)) for name in shown}
+    return {name: ESTIMATORS.get(name) or look(*next(spare)) for name in results.shown}
 
 
 def new_figure(rows: int, columns: int, **sharing: Any) -> tuple[Figure, np.ndarray]:
@@ -107,7 +106,7 @@ def finish(axes: Axes, series: Series) -> None:
     x = _positions(series)
     axes.set_xlabel(AXIS_NAMES.get(series.x, series.x))
     if not _is_scale(series):
-        axes.set_xticks(x, [str(one.facts[series.x]) for one in series.outcomes])
+        axes.set_xticks(x, [fill(str(one.facts[series.x]), 24) for one in series.outcomes])
     elif series.x == "overlap":
         axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     elif x.min() > 0 and x.max() >= 8 * x.min():
@@ -133,7 +132,7 @@ def log_scale(panels: Sequence[Axes]) -> None:
         axes.set_ylim(low, high)
         axes.set_yscale("log")
         axes.yaxis.set_major_locator(LogLocator(subs=(1,) if high > 100 * low else (1, 2, 5)))
-        axes.yaxis.set_major_formatter(_tick)
+        axes.yaxis.set_major_formatter(_as_power if low < 1e-3 else "{x:g}")
         axes.yaxis.set_minor_formatter(NullFormatter())
 
 
@@ -147,9 +146,7 @@ def add_legend(figure: Figure) -> None:
         figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=columns)
 
 
-def _tick(value: float, _position: float) -> str:
-    if 0.01 <= value < 1e4:
-        return f"{value:g}"
+def _as_power(value: float, _position: float) -> str:
     digit, exponent = f"{value:.0e}".split("e")
     power = "10" + str(int(exponent)).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
     return power if digit == "1" else f"{digit}·{power}"

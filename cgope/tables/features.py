@@ -1,0 +1,112 @@
+"""Columns as a feature matrix: numbers min-max scaled, text one-hot, lists as they are."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow.compute as pc
+
+from ..checks import Floats, InputError, Ints
+from .table import Table, list_sizes
+
+MAX_FEATURES = 2_000
+MAX_CELLS = 500_000_000
+
+
+class Features(NamedTuple):
+    matrix: Floats
+    kinds: dict[str, str]  # each column's inferred type, in words
+
+
+def encode(
+    table: Table,
+    columns: Sequence[str],
+    rows: Ints,
+    categorical: Collection[str] = (),
+    fix: str = "Leave out the columns with the most values",
+) -> Features:
+    """The features of these rows. Other rows affect no type, scale or category.
+
+    A missing number becomes its column's mean, flagged in a further column. Missing text is a
+    category of its own.
+    """
+    table = table.take(rows)
+    blocks, kinds, width = [np.empty((len(rows), 0))], {}, 0
+    for column in columns:
+        block, kinds[column] = _column(table, column, column in categorical)
+        width += int(block.max()) + 1 if block.ndim == 1 else block.shape[1]
+        if width > MAX_FEATURES or width * len(rows) > MAX_CELLS:
+            raise InputError(
+                f"{table.label}: column {column!r} ({kinds[column]}) brings the features to "
+                f"{width:,} for {len(rows):,} rows; the limits are {MAX_FEATURES:,} features and "
+                f"{MAX_CELLS:,} values. {fix}"
+            )
+        blocks.append(block)
+    one_hot = [b[:, None] == np.arange(b.max() + 1) if b.ndim == 1 else b for b in blocks]
+    return Features(np.hstack(one_hot, dtype=np.float64), kinds)
+
+
+def min_max(values: Floats) -> Floats:
+    """Each column on [0, 1]; a constant one is 0."""
+    low, span = values.min(axis=0), np.ptp(values, axis=0)
+    return (values - low) / np.where(span > 0, span, 1)
+
+
+def _column(table: Table, column: str, categorical: bool) -> tuple[np.ndarray, str]:
+    """A block of features, or a vector of category codes."""
+    if (lists := table.lists(column)) is not None:
+        sizes = list_sizes(lists)
+        if (odd := (sizes != np.median(sizes)) | (sizes == 0)).any():
+            raise InputError(
+                f"{table.place(column, int(odd.argmax()))}: a list of {sizes[odd.argmax()]} "
+                f"values, where others have {np.median(sizes):.0f}; an embedding needs one length "
+                "throughout"
+            )
+        entries = table.exploded({column: lists}, [table.key] if table.key else [])
+        values = entries.numbers(column)
+        _check_finite(entries, column, ~np.isfinite(values))
+        return values.reshape(len(table), -1), f"list of {sizes[0]} numbers"
+    if categorical or not _holds_numbers(table, column):
+        ids = table.ids(column)
+        # Categories are ordered by name, so the order of the rows cannot matter.
+        rank = np.append(np.argsort(pc.sort_indices(ids.labels).to_numpy()), len(ids.labels))
+        missing = (ids.codes < 0).sum()
+        return rank[ids.codes], _noting(f"{len(ids.labels):,} categories", missing)
+    values = table.numbers(column)
+    _check_finite(table, column, np.isinf(values))
+    absent = np.isnan(values)
+    if absent.all():
+        return np.empty((len(table), 0)), "empty"
+    scaled = min_max(np.where(absent, values[~absent].mean(), values))
+    block = np.column_stack([scaled, absent] if absent.any() else [scaled])
+    return block, _noting("number", absent.sum())
+
+
+def _holds_numbers(table: Table, column: str) -> bool:
+    """A column of numbers with some stray text is refused, since either reading could be meant."""
+    if not table.is_text(column):
+        return table.is_number(column)
+    values, ids, failed = table.parsed(column)
+    if not failed.any():
+        return True
+    numeric = ~np.isnan(values)
+    numeric[:-1] |= pc.match_substring_regex(
+        ids.labels, r"^[+-]?\d*([.,]\d+)+([eE][+-]?\d+)?$"
+    ).to_numpy(zero_copy_only=False)
+    if numeric[ids.codes].sum() <= (numeric | failed)[ids.codes].sum() / 2:
+        return False
+    row = int(failed[ids.codes].argmax())
+    raise InputError(
+        f"{table.not_a_number(column, row, ids.label(row))}. If its values are categories, pass "
+        f"--categorical {column}"
+    )
+
+
+def _check_finite(table: Table, column: str, bad: np.ndarray) -> None:
+    if bad.any():
+        place = table.place(column, int(bad.argmax()))
+        raise InputError(f"{place}: a feature must be a finite number; correct it")
+
+
+def _noting(kind: str, missing: int) -> str:
+    return f"{kind}, {missing:,} missing" if missing else kind

@@ -1,0 +1,237 @@
+"""A user's table, whose columns are read as ids, numbers or lists."""
+
+import ast
+import json
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..checks import Floats, InputError, Ints
+from .files import Source, is_path, load, normal
+
+MISSING = pa.array(["", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "\\n"])
+NUMBER = r"^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
+DECIMAL_COMMA = r"^[+-]?[\d.]*,\d+(e[+-]?\d+)?$"
+LIST_ENTRY = re.compile(r"""("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[^,\s][^,]*)""")
+
+
+class Ids(NamedTuple):
+    """A column of labels: each row's code (-1 if empty), and the distinct labels as text."""
+
+    codes: np.ndarray
+    labels: pa.Array
+
+    def label(self, row: int) -> str:
+        return self.labels[int(self.codes[row])].as_py() if self.codes[row] >= 0 else ""
+
+    def among(self, labels: pa.Array) -> np.ndarray:
+        """Each row's place in other labels, -1 where it has none."""
+        places = pc.index_in(self.labels, labels).fill_null(-1).to_numpy()
+        return np.append(places, np.int32(-1))[self.codes]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    label: str  # how messages name it
+    data: pa.Table
+    decimal: str = "."
+    rows: Ints | None = None  # the file's row behind each row, where they differ
+    key: str | None = None  # the column that identifies a row in messages
+
+    @classmethod
+    def read(cls, source: Source, role: str, expected: Collection[str], decimal: str) -> "Table":
+        label = f"{role} ({source})" if is_path(source) else role
+        data = load(source, label, expected)
+        if data.num_rows == 0 and not data.column_names:
+            raise InputError(f"{label} is empty; it needs a header and at least one row")
+        return cls(label, data, decimal)
+
+    def __len__(self) -> int:
+        return self.data.num_rows
+
+    def find(self, name: str) -> str | None:
+        """The column of this name, as the table spells it."""
+        return next((own for own in self.data.column_names if normal(own) == normal(name)), None)
+
+    def take(self, rows: Ints) -> "Table":
+        behind = rows if self.rows is None else self.rows[rows]
+        return replace(self, data=self.data.take(rows), rows=behind)
+
+    def require(self, name: str, fix: str) -> str:
+        if (own := self.find(name)) is None:
+            found = ", ".join(self.data.column_names[:40])
+            raise InputError(f"{self.label} has no column {name!r}; it has {found}. {fix}")
+        if not len(self):
+            raise InputError(f"{self.label} is empty; it has a header but no rows")
+        return own
+
+    def place(self, column: str, row: int) -> str:
+        """Where a value is, for a message."""
+        number = 1 + (row if self.rows is None else self.rows[row])
+        text = f"{self.label}, column {column!r}, row {number}"
+        if self.key is None or self.key == column:
+            return text
+        return f"{text} ({self.key} {str(self.data[self.key][int(row)].as_py()).strip()!r})"
+
+    def ids(self, column: str) -> Ids:
+        """Integers count as their digits, so 7 in one table is '7' in another."""
+        values = self._values(column)
+        if pa.types.is_floating(values.type):
+            values = self._whole_numbers(column, values)
+        if pa.types.is_nested(values.type):
+            raise InputError(f"{self.place(column, 0)}: holds a list where one value is needed")
+        encoded = values.dictionary_encode().combine_chunks()
+        codes = encoded.indices.fill_null(-1).to_numpy()
+        try:
+            labels = pc.utf8_trim_whitespace(encoded.dictionary.cast(pa.string()))
+        except pa.ArrowException:
+            raise InputError(f"{self.place(column, 0)}: save {values.type} ids as text") from None
+        distinct = pc.unique(labels.filter(pc.not_equal(labels, "")))
+        return Ids(Ids(codes, labels).among(distinct), distinct)
+
+    def rows_of(self, column: str, items: pa.Array) -> Ints:
+        """The one row of each of these items. Rows of other items are not looked at."""
+        places = self.ids(column).among(items)
+        rows = np.flatnonzero(places >= 0)
+        counts = np.bincount(places[rows], minlength=len(items))
+        if counts.min() == 0:
+            raise InputError(
+                f"{self.label} has no row for item {items[counts.argmin()].as_py()!r} in column "
+                f"{column!r} ({(counts == 0).sum():,} items have no features); add a row for each"
+            )
+        if counts.max() > 1:
+            raise InputError(
+                f"{self.label} has {counts.max()} rows for item {items[counts.argmax()].as_py()!r} "
+                f"in column {column!r}; keep one"
+            )
+        return rows[np.argsort(places[rows])]
+
+    def numbers(self, column: str) -> Floats:
+        """NaN where a value is missing. True and false are 1 and 0."""
+        values = self._values(column)
+        if not _is_text(values.type):
+            if not _is_number(values.type):
+                raise InputError(f"{self.place(column, 0)}: holds {values.type}, not numbers")
+            return values.cast(pa.float64(), safe=False).to_numpy()
+        parsed, ids, failed = self.parsed(column)
+        if failed.any():
+            row = int(failed[ids.codes].argmax())
+            raise InputError(self.not_a_number(column, row, ids.label(row)))
+        return parsed[ids.codes]
+
+    def parsed(self, column: str) -> tuple[Floats, Ids, np.ndarray]:
+        """A text column's labels as numbers, and which are none. Both end with an entry for -1."""
+        ids = self.ids(column)
+        text = pc.utf8_lower(ids.labels)
+        missing = pc.is_in(text, MISSING)
+        if self.decimal == ",":
+            text = pc.replace_substring(pc.replace_substring(text, ".", "?"), ",", ".")
+        for word, digit in (("true", "1"), ("false", "0")):
+            text = pc.if_else(pc.equal(text, word), digit, text)
+        good = pc.match_substring_regex(text, NUMBER)
+        values = pc.if_else(good, text, "nan").cast(pa.float64()).to_numpy()
+        failed = pc.invert(pc.or_(good, missing)).to_numpy(zero_copy_only=False)
+        return np.append(values, np.nan), ids, np.append(failed, False)
+
+    def not_a_number(self, column: str, row: int, value: str) -> str:
+        fix = "write a plain number"
+        if self.decimal == "." and re.match(DECIMAL_COMMA, value.lower()):
+            fix = "for decimal commas pass --decimal , and otherwise remove thousands separators"
+        elif self.decimal == "," and "." in value:
+            fix = "under --decimal , no number may hold a point"
+        return f"{self.place(column, row)}: {value[:60]!r} is not a number; {fix}"
+
+    def is_text(self, column: str) -> bool:
+        return _is_text(self._values(column).type)
+
+    def is_number(self, column: str) -> bool:
+        return _is_number(self._values(column).type)
+
+    def lists(self, column: str) -> pa.ChunkedArray | None:
+        """The column as lists, or None if it holds single values. Text such as [a, b] is a list."""
+        values = self._values(column)
+        if _is_list(values.type):
+            return values
+        if not _is_text(values.type):
+            return None
+        pattern = r"(?s)^\s*(\[.*\]|\{[^:]*\})\s*$"
+        if not pc.match_substring_regex(values[:100], pattern).drop_null().to_numpy().any():
+            return None
+        listed = pc.match_substring_regex(values, pattern)
+        if not pc.all(pc.or_(listed, pc.equal(pc.utf8_trim_whitespace(values), ""))).as_py():
+            return None
+        parsed = [_entries(text) for text in values.to_pylist()]
+        return pa.chunked_array([pa.array(parsed, pa.list_(pa.string()))])
+
+    def exploded(self, lists: dict[str, pa.ChunkedArray], others: Collection[str]) -> "Table":
+        """A row per entry of these columns' lists, which must be equally long in each row."""
+        sizes = list_sizes(next(iter(lists.values())))
+        rows = np.repeat(np.arange(len(self)), sizes)
+        columns = {name: self.data[name].take(rows) for name in others}
+        columns |= {name: pc.list_flatten(values) for name, values in lists.items()}
+        behind = rows if self.rows is None else self.rows[rows]
+        return replace(self, data=pa.table(columns), rows=behind, decimal=".")
+
+    def _values(self, column: str) -> pa.ChunkedArray:
+        values = self.data[column]
+        if pa.types.is_dictionary(values.type):
+            values = values.cast(values.type.value_type)
+        if pa.types.is_null(values.type) or pa.types.is_string_view(values.type):
+            values = values.cast(pa.string())
+        return values
+
+    def _whole_numbers(self, column: str, values: pa.ChunkedArray) -> pa.ChunkedArray:
+        """Ids that were stored as floats, as pandas does to integers beside a missing value."""
+        floats = values.to_numpy()
+        rounded = np.abs(floats) >= 2.0 ** (np.finfo(floats.dtype).nmant + 1)
+        if rounded.any():
+            raise InputError(
+                f"{self.place(column, int(rounded.argmax()))}: an id this large has lost digits as "
+                "a floating-point number; save the column as integers or text"
+            )
+        values = pa.chunked_array([pa.array(floats, from_pandas=True)])
+        whole = (floats == floats.round()) | np.isnan(floats)
+        return values.cast(pa.int64()) if whole.all() else values
+
+
+def list_sizes(lists: pa.ChunkedArray) -> Ints:
+    return pc.list_value_length(lists).fill_null(0).to_numpy().astype(np.int64)
+
+
+def _entries(text: str | None) -> list[str | None]:
+    """The entries of a list as JSON, Python, NumPy or PostgreSQL print it."""
+    inner = (text or "").strip()[1:-1]
+    try:
+        entries = json.loads(f"[{inner}]", parse_int=str, parse_float=str, parse_constant=str)
+        return [entry if isinstance(entry, str | None) else json.dumps(entry) for entry in entries]
+    except ValueError:
+        pass
+    if not set(inner) & set(",'\""):
+        return list(inner.split())
+    return [_unquoted(entry.strip()) for entry in LIST_ENTRY.findall(inner)]
+
+
+def _unquoted(entry: str) -> str:
+    try:
+        return str(ast.literal_eval(entry)) if entry[0] in "'\"" else entry
+    except (SyntaxError, ValueError):
+        return entry
+
+
+def _is_text(kind: pa.DataType) -> bool:
+    return pa.types.is_string(kind) or pa.types.is_large_string(kind)
+
+
+def _is_number(kind: pa.DataType) -> bool:
+    tests = (pa.types.is_integer, pa.types.is_floating, pa.types.is_boolean, pa.types.is_decimal)
+    return any(test(kind) for test in tests)
+
+
+def _is_list(kind: pa.DataType) -> bool:
+    tests = (pa.types.is_list, pa.types.is_large_list, pa.types.is_fixed_size_list)
+    return any(test(kind) for test in tests)

@@ -1,0 +1,10 @@
+# Section 6.2: the uniform policy's events on some items are the log, Thompson sampling over all
+# items is the target, and the click rate of the Thompson sampler's own log is the truth.
+_target_: cgope.experiments.environments.open_bandit.OpenBandit
+path: null         # the release's folder or zip; null for the bundled 10,000-row samples
+label: null        # what the tables call this data; by default its numbers of rows
+campaign: all      # all (80 items), men (34) or women (46)
+keep: 0.5          # the share of the items that the logger keeps
+selection: first   # first, or random: one draw, nested across the values of keep
+thompson_draws: 100000
+seed: 0            # of the selection and the Thompson draws

@@ -1,0 +1,1 @@
+PIPS: { _target_: cgope.estimators.pips }

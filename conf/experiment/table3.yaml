@@ -1,0 +1,22 @@
+# @package _global_
+defaults:
+  - shared/open_bandit
+  - override /environment: open_bandit
+  - override /reward_model: logistic
+  - override /estimators: [pips]
+  - _self_
+title: "Table 3: PIPS's bias on old and new items"
+grid:
+  classes:
+    proxy.k: [5, 20, 40]
+measures:
+  pips_old: { _target_: cgope.experiments.measures.pips_part, part: old }
+  pips_new: { _target_: cgope.experiments.measures.pips_part, part: new }
+figure:
+  hide: [IPS, SNIPS, DM, DR, IIPS, IDR, PDR]
+table:
+  metrics: [absolute_bias_old, absolute_bias_new]
+  published:
+    - { estimator: PIPS, proxy.k: 5, absolute_bias_old: 7.35e-4, absolute_bias_new: 1.63e-3 }
+    - { estimator: PIPS, proxy.k: 20, absolute_bias_old: 1.39e-4, absolute_bias_new: 1.44e-3 }
+    - { estimator: PIPS, proxy.k: 40, absolute_bias_old: 2.47e-5, absolute_bias_new: 1.59e-3 }
