@@ -2,8 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+SMOKE := n=200 repetitions=3 output_dir=outputs/smoke
 
-.PHONY: reproduce test smoke figures
+.PHONY: reproduce test smoke figures parity
 
 # Overrides go in ARGS: make reproduce ARGS="repetitions=20"
 reproduce: $(VENV)/.installed
@@ -17,10 +18,22 @@ test: $(VENV)/.installed-dev
 
 smoke: $(VENV)/.installed
 	rm -rf outputs/smoke
-	$(BIN)/cgope-reproduce n=200 repetitions=3 environment.truth_requests=32768 output_dir=outputs/smoke
+	$(BIN)/cgope-reproduce $(SMOKE) environment.truth_requests=32768
+	$(BIN)/python scripts/toy_matrix.py outputs/smoke/matrix.csv
+	$(BIN)/cgope-reproduce $(SMOKE) experiment=generators environment.path=outputs/smoke/matrix.csv
 
 figures: $(VENV)/.installed
 	$(BIN)/python scripts/redraw.py results
+
+parity: $(VENV)/.installed-dev $(VENV)-obp/.installed
+	$(VENV)-obp/bin/python scripts/record_obp.py outputs/obp.npz
+	OBP_RECORD=outputs/obp.npz $(BIN)/pytest --quiet --capture=no tests/test_obp.py
+
+$(VENV)-obp/.installed: scripts/obp-requirements.txt
+	$(PYTHON) -m venv $(VENV)-obp
+	$(VENV)-obp/bin/pip install --quiet --requirement $<
+	$(VENV)-obp/bin/pip install --quiet --no-deps --ignore-requires-python obp==0.5.7
+	touch $@
 
 $(VENV)/.installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "cgope needs Python 3.11 or later: run make with PYTHON=python3.12, say")'

@@ -2,6 +2,7 @@
 
 import pandas as pd
 from cgope.experiments import cli
+from cgope.experiments.jobs import plan
 
 SMALL_WORLD = [
     "environment.n_items=60",
@@ -25,3 +26,10 @@ def sweep(folder, *overrides, experiment="figure1"):
 
 def read(folder, table="summary"):
     return pd.read_csv(folder / f"{table}.csv")
+
+
+def environment(experiment, *overrides):
+    """That of the experiment's first cell."""
+    texts = [f"experiment={experiment}", *overrides]
+    (job,) = plan(texts, multirun=False, config_dirs=[], everything=False)
+    return job.cells[0].environment

@@ -25,7 +25,9 @@ def test_the_studies_are_full_size_and_their_truth_is_exact_enough(name):
 
 
 def test_the_ledger_follows_from_the_tables(tmp_path):
-    copy = shutil.copytree(RESULTS, tmp_path / "results", ignore=shutil.ignore_patterns("*.md"))
+    copy = shutil.copytree(
+        RESULTS, tmp_path / "results", ignore=shutil.ignore_patterns("*.md", ".*")
+    )
     write_ledger(copy)
     assert list(read(copy, "claims")) == ["claim", "source", "verdict", "evidence"]
     for name in ("claims.csv", "REPRODUCTION.md"):

@@ -4,9 +4,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from cgope.experiments.environments.synthetic import reward_basis, top_items
-from cgope.experiments.jobs import plan
 from hypothesis import given
 from hypothesis import strategies as st
+from studies import environment
 from worlds import seeds
 
 import cgope
@@ -14,14 +14,13 @@ import cgope
 
 @pytest.fixture(scope="module")
 def paper():
-    (job,) = plan(["experiment=figure1"], multirun=False, config_dirs=[], everything=False)
-    return job.cells[0].environment
+    return environment("figure1")
 
 
-def draw(environment, n):
+def draw(world, n):
     rng = np.random.default_rng(0)
-    log = environment.sample_log(n, rng)
-    return log, environment.sample_target(log, rng)
+    log = world.sample_log(n, rng)
+    return log, world.sample_target(log, rng)
 
 
 def test_the_overlap_is_within_a_point_of_the_papers(paper):

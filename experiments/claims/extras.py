@@ -41,8 +41,8 @@ def generators(all_series: list[Series]) -> Iterator[str]:
     ]
     yield markdown_table(["Target", *header[1:]], rows)
     yield (
-        f"Pairs of targets put in the right order, ± the Monte Carlo error. Pairs within {EQUAL:.1%} "
-        "of each other's value are left out."
+        f"Pairs of targets put in the right order, ± the Monte Carlo error. Pairs within "
+        f"{EQUAL:.1%} of each other's value are left out."
     )
     rows = [
         [
