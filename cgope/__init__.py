@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from .candidates import Candidates
     from .checks import InputError, Unavailable
     from .estimation import Estimates, estimate
+    from .evaluation import evaluate
     from .inference import Estimate
     from .log import Log
     from .obp import from_obp
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from .proxies.kmeans import KMeans
     from .proxies.nearest import Nearest
     from .replay import Replay
+    from .report.result import Evaluation
     from .rewards.crossfit import CrossFit
     from .rewards.given import Predictions
     from .rewards.pairwise import Pairwise
@@ -24,6 +26,7 @@ __all__ = [
     "CrossFit",
     "Estimate",
     "Estimates",
+    "Evaluation",
     "InputError",
     "KMeans",
     "Log",
@@ -33,6 +36,7 @@ __all__ = [
     "Replay",
     "Unavailable",
     "estimate",
+    "evaluate",
     "from_obp",
 ]
 
@@ -43,6 +47,7 @@ _MODULES = {
     "CrossFit": "rewards.crossfit",
     "Estimate": "inference",
     "Estimates": "estimation",
+    "Evaluation": "report.result",
     "InputError": "checks",
     "KMeans": "proxies.kmeans",
     "Log": "log",
@@ -52,6 +57,7 @@ _MODULES = {
     "Replay": "replay",
     "Unavailable": "checks",
     "estimate": "estimation",
+    "evaluate": "evaluation",
     "from_obp": "obp",
 }
 

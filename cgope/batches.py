@@ -32,11 +32,13 @@ def in_batches(
     *,
     events: Ints | None = None,
     sort_by: np.ndarray | None = None,
+    width: int = 1,
 ) -> np.ndarray:
     """`compute(events)`, a row per event, for all events or the given ones.
 
     An event's result must depend only on its `lists` and its entries in `depends_on`. Events that
-    agree in `sort_by` reach `compute` side by side.
+    agree in `sort_by` reach `compute` side by side. `width` is the numbers that it holds per
+    candidate; past 32, batches shrink.
     """
     if events is None:
         events = np.arange(len(lists[0]))
@@ -50,7 +52,7 @@ def in_batches(
         order = np.argsort(sort_by[events], kind="stable")
         events = events[order]
     ends = np.cumsum(sum(one.sizes(events) for one in lists))
-    cuts = np.flatnonzero(np.diff(ends // BATCH_CANDIDATES)) + 1
+    cuts = np.flatnonzero(np.diff(ends * max(width // 32, 1) // BATCH_CANDIDATES)) + 1
     results = np.concatenate([compute(batch) for batch in np.split(events, cuts)])
     out = np.empty_like(results)
     out[order] = results

@@ -1,5 +1,6 @@
 """The logged events."""
 
+import copy
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -93,6 +94,20 @@ class Log:
 
     def __repr__(self) -> str:
         return f"Log({len(self)} events, mean reward {self.rewards.mean():.4g})"
+
+    @property
+    def n_features(self) -> int:
+        """The columns that a reward model sees."""
+        return self.contexts.shape[1] + (
+            0 if self.item_features is None else self.item_features.shape[1]
+        )
+
+    def replacing(self, **arrays: Floats | None) -> "Log":
+        """A copy with other arrays, which are not checked."""
+        other = copy.copy(self)
+        other.__dict__.update({k: v if v is None else read_only(v) for k, v in arrays.items()})
+        other.__dict__.pop("context_codes", None)
+        return other
 
     @cached_property
     def context_codes(self) -> Ints:

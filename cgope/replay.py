@@ -12,6 +12,7 @@ from .checks import Floats, InputError, Unavailable, check_number, read_only
 from .log import Log
 from .proxies import Proxy
 from .rewards import Fitted, RewardModel
+from .weights import Support
 
 T = TypeVar("T")
 
@@ -29,6 +30,7 @@ class Replay:
     proxy: Proxy
     reward_model: RewardModel | None = None
     prediction_scale: float = 1.0
+    max_weight: float | None = None
     _computed: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
@@ -51,17 +53,17 @@ class Replay:
     @property
     def weights(self) -> Floats:
         """The target's probability of the shown item over its propensity (Equation 2)."""
-        return self._once(weights.plain_weights, self.log, self.candidates)
+        return self._clipped(self._once(weights.plain_weights, self.log, self.candidates))
 
     @property
     def intersection_weights(self) -> Floats:
         """The same, with the target confined to the old items (Equation 6)."""
-        return self._once(weights.intersection_weights, self.log, self.candidates)
+        return self._clipped(self._once(weights.intersection_weights, self.log, self.candidates))
 
     @property
     def proxy_weights(self) -> Floats:
         """The ratio of the two systems' probabilities of the shown item's class (Equation 8)."""
-        return self.proxy_weight_parts.sum(axis=1)
+        return self._clipped(self.proxy_weight_parts.sum(axis=1))
 
     @property
     def proxy_weight_parts(self) -> Floats:
@@ -80,10 +82,15 @@ class Replay:
         return self.prediction_scale * self._once(type(fitted).direct, fitted, self.candidates)
 
     @property
+    def support(self) -> Support:
+        """The three `diagnostics` at each event."""
+        return self._once(weights.support, self.log, self.candidates)
+
+    @property
     def diagnostics(self) -> dict[str, float]:
         """Means over events: the target's mass on new items, its share of old candidates, and
         whether the intersection is empty."""
-        support = self._once(weights.support, self.log, self.candidates)
+        support = self.support
         return {
             "new_action_mass": float(support.new_mass.mean()),
             "overlap": float(support.overlap.mean()),
@@ -95,6 +102,9 @@ class Replay:
         if self.reward_model is None:
             raise Unavailable("no reward model was given")
         return self._once(type(self.reward_model).fit_log, self.reward_model, self.log)
+
+    def _clipped(self, values: Floats) -> Floats:
+        return values if self.max_weight is None else np.minimum(values, self.max_weight)
 
     def _once(self, compute: Callable[..., T], *arguments: Any) -> T:
         key = (compute, *arguments)

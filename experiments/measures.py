@@ -4,13 +4,12 @@ import numpy as np
 
 from cgope import Log, Replay, Unavailable
 from cgope.batches import in_batches
-from cgope.checks import Floats, Ints, check_choice, check_number
+from cgope.checks import Floats, Ints, check_number
 
 
-def pips_part(log: Log, target: Replay, part: str) -> float:
-    """PIPS for the target's probability on "old" items alone, or on "new" ones (Table 3)."""
-    check_choice("part", part, ["old", "new"])
-    return float((target.proxy_weight_parts[:, int(part == "new")] * log.rewards).mean())
+def bias_old(log: Log, target: Replay) -> float:
+    """PIPS less IPS on the target's old items, where IPS is unbiased (Table 3)."""
+    return float(((target.proxy_weight_parts[:, 0] - target.weights) * log.rewards).mean())
 
 
 def recall(log: Log, target: Replay, k: int) -> float:

@@ -8,9 +8,10 @@ import pandas as pd
 from omegaconf import OmegaConf
 
 from cgope import InputError
+from cgope.writing import write_text
 
 from .fingerprint import digest
-from .storage import write_csv, write_text
+from .storage import write_csv
 
 FORMAT_VERSION = 1
 TABLES = ("cells", "estimates", "summary")

@@ -24,7 +24,7 @@ class Outcome:
 
     @cached_property
     def _draws(self) -> dict[str, dict[str, Floats]]:
-        return {name: self._errors(values, "truth") for name, values in self.estimates.items()}
+        return {name: self._errors(values, self._truths) for name, values in self.estimates.items()}
 
     def draws(self, metric: str, estimator: str) -> Floats:
         """The observed `mse`, absolute `bias` or `variance`, then its paired bootstrap draws."""
@@ -32,17 +32,22 @@ class Outcome:
 
     def part_bias(self, part: str) -> Floats:
         """Likewise PIPS's absolute bias on the "old" or "new" items; NaN if it was not measured."""
-        if f"pips_{part}" not in self.measures or f"truth_{part}" not in self.facts:
+        if "bias_old" not in self.measures or "PIPS" not in self.estimates:
             return normals("") * np.nan
-        return self._errors(self.measures[f"pips_{part}"], f"truth_{part}")["bias"]
+        on_old = self.measures["bias_old"]
+        if part == "old":
+            return self._errors(on_old, 0.0)["bias"]
+        return self._errors(self.estimates["PIPS"] - on_old, self._truths)["bias"]
 
     def given_the_data(self) -> "Outcome":
         """The same, with draws that show Monte Carlo error alone."""
-        exact = {key: 0.0 for key in self.facts if key.startswith("truth") and key.endswith("_se")}
-        return replace(self, facts=self.facts | exact | {"resampled": False})
+        return replace(self, facts=self.facts | {"truth_se": 0.0, "resampled": False})
 
-    def _errors(self, values: pd.Series, truth: str) -> dict[str, Floats]:
-        truths = self.facts[truth] + self.facts[f"{truth}_se"] * normals(truth)
+    @property
+    def _truths(self) -> Floats:
+        return self.facts["truth"] + self.facts["truth_se"] * normals("truth")
+
+    def _errors(self, values: pd.Series, truths: Floats | float) -> dict[str, Floats]:
         bias, variance = bootstrap(values.to_numpy(), truths).values()
         if self.facts.get("resampled"):
             # More resamples cannot average away the luck of the one log that they come from. A

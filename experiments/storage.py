@@ -1,31 +1,13 @@
-"""Files that appear whole or not at all, and the checkpoints kept in them."""
+"""Tables and checkpoints on disk."""
 
 import json
-import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-
-@contextmanager
-def atomically(path: Path) -> Iterator[Path]:
-    """Yield a scratch path to write, then move it into place."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
-    try:
-        yield scratch
-        scratch.replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)
-
-
-def write_text(path: Path, text: str) -> None:
-    with atomically(path) as scratch:
-        scratch.write_text(text, encoding="utf-8", newline="\n")
+from cgope.writing import write_text
 
 
 def write_csv(path: Path, frame: pd.DataFrame) -> None:

@@ -52,14 +52,12 @@ def tabulate(job: Job, records: list[list[Record]], truths: list[Truth]) -> Resu
         )
         repetitions = point.keys | {"cell": number, "repetition": np.arange(len(rows))}
         measures.append(pd.DataFrame(repetitions).join(measured))
-        parts = {
-            f"bias_{part}": measured[f"pips_{part}"].mean() - value
-            for part, (value, _) in truth.parts.items()
-            if f"pips_{part}" in measured
-        }
         for name, values in _values(cell, rows).items():
             row = labels | {"estimator": name} | summarise(values[:, 0], truth.value)
-            summary.append(row | (parts if name == "PIPS" else {}))
+            if name == "PIPS" and "bias_old" in measured:
+                on_old = measured["bias_old"].mean()
+                row |= {"bias_old": on_old, "bias_new": row["bias"] - on_old}
+            summary.append(row)
             columns = {"estimator": name, "estimate": values[:, 0], "std_error": values[:, 1]}
             estimates.append(pd.DataFrame(repetitions | columns | {"truth": truth.value}))
     config = {"format_version": FORMAT_VERSION, "experiment": job.name, "overrides": job.overrides}
@@ -71,8 +69,6 @@ def tabulate(job: Job, records: list[list[Record]], truths: list[Truth]) -> Resu
 
 def _facts(cell: Cell, rows: list[Record], truth: Truth) -> dict[str, float]:
     facts = {"truth": truth.value, "truth_se": truth.std_error}
-    for part, (value, error) in truth.parts.items():
-        facts |= {f"truth_{part}": value, f"truth_{part}_se": error}
     for name, values in pd.DataFrame([row["diagnostics"] for row in rows]).items():
         facts |= {name: values.mean(), f"{name}_se": standard_error(values.to_numpy())}
     return facts | {"resampled": cell.environment.resampled}

@@ -9,11 +9,12 @@ import pandas as pd
 
 from cgope import InputError
 from cgope.checks import check_choice
+from cgope.writing import write_text
 
 from .markup import latex_table, markdown_table
 from .results import Results
 from .series import Outcome, describe, series_of
-from .storage import write_csv, write_text
+from .storage import write_csv
 
 METRICS = {
     "mse": "MSE",

@@ -29,5 +29,5 @@ def test_every_public_name_loads_and_is_documented():
 
 
 def test_help_loads_no_heavy_library():
-    code = "import sys, cgope.experiments.cli; print({'numba', 'pandas'} & set(sys.modules))"
+    code = "import sys, cgope.cli, cgope.experiments.cli; print({'numpy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

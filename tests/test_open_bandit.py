@@ -40,7 +40,6 @@ def test_the_protocol():
     expected = 40 * world.policy[positions.astype(int), log.items]
     np.testing.assert_allclose(result.target.weights, expected)
     truth = world.truth(0, 0)
-    assert truth.parts["old"][0] + truth.parts["new"][0] == pytest.approx(truth.value)
     assert truth.std_error**2 == pytest.approx(4.2e-7, rel=0.01)
 
 
@@ -111,6 +110,7 @@ def test_table_3_splits_the_bias_and_is_typeset_beside_the_paper(tmp_path):
     summary, table = read(tmp_path / "table3"), read(tmp_path / "table3", "table3")
     assert list(summary)[-3:] == ["repetitions", "bias_old", "bias_new"]
     np.testing.assert_allclose(summary.bias_old + summary.bias_new, summary.bias)
+    assert summary.bias_old.abs().tolist()[-1] == 0 < summary.bias_old.abs().tolist()[0]
     np.testing.assert_allclose(table.absolute_bias_new, summary.bias_new.abs())
     assert table.absolute_bias_old_published.tolist() == [7.35e-4, 1.39e-4, 2.47e-5]
     assert "standard error of 6.5e-4" in (tmp_path / "table3/table3.md").read_text()

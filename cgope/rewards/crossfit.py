@@ -72,5 +72,7 @@ class FoldModels:
         inputs = [target, self.log.candidates] if self.uses_logged_lists else [target]
         contexts = [] if target.index is None else [self.log.context_codes]
         for scored, score in self.scorers:
-            out[scored] = in_batches(partial(mean, score), inputs, contexts, events=scored)
+            out[scored] = in_batches(
+                partial(mean, score), inputs, contexts, events=scored, width=self.log.n_features
+            )
         return out

@@ -4,7 +4,6 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow.compute as pc
 
 from ..checks import Floats, InputError, Ints
 from .table import Table, list_sizes
@@ -62,16 +61,14 @@ def _column(table: Table, column: str, categorical: bool) -> tuple[np.ndarray, s
                 f"values, where others have {np.median(sizes):.0f}; an embedding needs one length "
                 "throughout"
             )
-        entries = table.exploded({column: lists}, [table.key] if table.key else [])
+        entries = table.exploded({column: lists}, [])
         values = entries.numbers(column)
         _check_finite(entries, column, ~np.isfinite(values))
         return values.reshape(len(table), -1), f"list of {sizes[0]} numbers"
     if categorical or not _holds_numbers(table, column):
-        ids = table.ids(column)
-        # Categories are ordered by name, so the order of the rows cannot matter.
-        rank = np.append(np.argsort(pc.sort_indices(ids.labels).to_numpy()), len(ids.labels))
-        missing = (ids.codes < 0).sum()
-        return rank[ids.codes], _noting(f"{len(ids.labels):,} categories", missing)
+        ids = table.ids(column).sorted()  # so that the order of the rows cannot matter
+        codes = np.where(ids.codes < 0, len(ids.labels), ids.codes)
+        return codes, _noting(f"{len(ids.labels):,} categories", (ids.codes < 0).sum())
     values = table.numbers(column)
     _check_finite(table, column, np.isinf(values))
     absent = np.isnan(values)
@@ -90,9 +87,7 @@ def _holds_numbers(table: Table, column: str) -> bool:
     if not failed.any():
         return True
     numeric = ~np.isnan(values)
-    numeric[:-1] |= pc.match_substring_regex(
-        ids.labels, r"^[+-]?\d*([.,]\d+)+([eE][+-]?\d+)?$"
-    ).to_numpy(zero_copy_only=False)
+    numeric[:-1] |= table.has_decimal_mark(ids)
     if numeric[ids.codes].sum() <= (numeric | failed)[ids.codes].sum() / 2:
         return False
     row = int(failed[ids.codes].argmax())

@@ -17,6 +17,7 @@ from .files import Source, is_path, load, normal
 MISSING = pa.array(["", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "\\n"])
 NUMBER = r"^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 DECIMAL_COMMA = r"^[+-]?[\d.]*,\d+(e[+-]?\d+)?$"
+MARKED_NUMBER = r"^[+-]?\d*([.,]\d+)+([eE][+-]?\d+)?$"
 LIST_ENTRY = re.compile(r"""("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[^,\s][^,]*)""")
 
 
@@ -28,6 +29,11 @@ class Ids(NamedTuple):
 
     def label(self, row: int) -> str:
         return self.labels[int(self.codes[row])].as_py() if self.codes[row] >= 0 else ""
+
+    def sorted(self) -> "Ids":
+        """The same column, with codes in the order of the labels."""
+        labels = self.labels.sort()
+        return Ids(self.among(labels), labels)
 
     def among(self, labels: pa.Array) -> np.ndarray:
         """Each row's place in other labels, -1 where it has none."""
@@ -42,6 +48,7 @@ class Table:
     decimal: str = "."
     rows: Ints | None = None  # the file's row behind each row, where they differ
     key: str | None = None  # the column that identifies a row in messages
+    origin: pa.Table | None = None  # the file's own rows, where `rows` is set
 
     @classmethod
     def read(cls, source: Source, role: str, expected: Collection[str], decimal: str) -> "Table":
@@ -59,8 +66,7 @@ class Table:
         return next((own for own in self.data.column_names if normal(own) == normal(name)), None)
 
     def take(self, rows: Ints) -> "Table":
-        behind = rows if self.rows is None else self.rows[rows]
-        return replace(self, data=self.data.take(rows), rows=behind)
+        return self._derived(self.data.take(rows), rows)
 
     def require(self, name: str, fix: str) -> str:
         if (own := self.find(name)) is None:
@@ -72,11 +78,12 @@ class Table:
 
     def place(self, column: str, row: int) -> str:
         """Where a value is, for a message."""
-        number = 1 + (row if self.rows is None else self.rows[row])
-        text = f"{self.label}, column {column!r}, row {number}"
+        row = int(row if self.rows is None else self.rows[row])
+        text = f"{self.label}, column {column!r}, row {row + 1}"
         if self.key is None or self.key == column:
             return text
-        return f"{text} ({self.key} {str(self.data[self.key][int(row)].as_py()).strip()!r})"
+        key = (self.data if self.origin is None else self.origin)[self.key][row].as_py()
+        return f"{text} ({self.key} {str(key).strip()!r})"
 
     def ids(self, column: str) -> Ids:
         """Integers count as their digits, so 7 in one table is '7' in another."""
@@ -111,14 +118,16 @@ class Table:
             )
         return rows[np.argsort(places[rows])]
 
-    def numbers(self, column: str) -> Floats:
-        """NaN where a value is missing. True and false are 1 and 0."""
+    def numbers(self, column: str, lenient: bool = False) -> Floats:
+        """NaN where a value is missing, or with `lenient` is stray text. True is 1, false 0."""
         values = self._values(column)
         if not _is_text(values.type):
             if not _is_number(values.type):
                 raise InputError(f"{self.place(column, 0)}: holds {values.type}, not numbers")
             return values.cast(pa.float64(), safe=False).to_numpy()
         parsed, ids, failed = self.parsed(column)
+        if lenient:  # A wrong decimal mark is a fault of the file, not of some rows.
+            failed &= np.append(self.has_decimal_mark(ids), False)
         if failed.any():
             row = int(failed[ids.codes].argmax())
             raise InputError(self.not_a_number(column, row, ids.label(row)))
@@ -137,6 +146,11 @@ class Table:
         values = pc.if_else(good, text, "nan").cast(pa.float64()).to_numpy()
         failed = pc.invert(pc.or_(good, missing)).to_numpy(zero_copy_only=False)
         return np.append(values, np.nan), ids, np.append(failed, False)
+
+    @staticmethod
+    def has_decimal_mark(ids: Ids) -> np.ndarray:
+        """Per label: is it digits with points or commas, whichever is the decimal mark?"""
+        return pc.match_substring_regex(ids.labels, MARKED_NUMBER).to_numpy(zero_copy_only=False)
 
     def not_a_number(self, column: str, row: int, value: str) -> str:
         fix = "write a plain number"
@@ -174,8 +188,12 @@ class Table:
         rows = np.repeat(np.arange(len(self)), sizes)
         columns = {name: self.data[name].take(rows) for name in others}
         columns |= {name: pc.list_flatten(values) for name, values in lists.items()}
-        behind = rows if self.rows is None else self.rows[rows]
-        return replace(self, data=pa.table(columns), rows=behind, decimal=".")
+        return replace(self._derived(pa.table(columns), rows), decimal=".")
+
+    def _derived(self, data: pa.Table, rows: Ints) -> "Table":
+        if self.rows is None:
+            return replace(self, data=data, rows=rows, origin=self.data)
+        return replace(self, data=data, rows=self.rows[rows])
 
     def _values(self, column: str) -> pa.ChunkedArray:
         values = self.data[column]

@@ -10,8 +10,7 @@ grid:
   classes:
     proxy.k: [5, 20, 40]
 measures:
-  pips_old: { _target_: cgope.experiments.measures.pips_part, part: old }
-  pips_new: { _target_: cgope.experiments.measures.pips_part, part: new }
+  bias_old: { _target_: cgope.experiments.measures.bias_old }
 figure:
   hide: [IPS, SNIPS, DM, DR, IIPS, IDR, PDR]
 table:

@@ -6,9 +6,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from cgope.writing import write_text
+
 from ..results import Results, find
 from ..series import Series, series_of
-from ..storage import write_csv, write_text
+from ..storage import write_csv
 from . import real_data, synthetic
 from .report import Entry, Study, report
 from .verdicts import judge

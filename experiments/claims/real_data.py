@@ -8,7 +8,7 @@ import numpy as np
 from ..choices import correct_by_pair, correct_overall
 from ..metrics import mean_draws, ratio
 from ..series import Series, describe
-from .comparisons import Checks, Quantity, between, both, error, everywhere, trend, versus
+from .comparisons import Checks, Quantity, at_start, between, both, error, everywhere, trend, versus
 from .verdicts import Check, Claim, Untestable
 
 OLD = Quantity("absolute bias of PIPS on old items", lambda o: o.part_bias("old"))
@@ -103,7 +103,7 @@ CLAIMS = [
         4,
         "kept",
         "PDR's advantage over IDR is greater at 30% overlap than at 90%",
-        between(DOUBLY_ROBUST[1], 0.3, 0.9, below=1),
+        both(at_start(DOUBLY_ROBUST[1], below=1), between(DOUBLY_ROBUST[1], 0.3, 0.9, below=1)),
     ),
     _table(
         5,

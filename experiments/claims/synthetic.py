@@ -53,6 +53,11 @@ def _bias_gain_less_variance_gain(rival: str) -> Quantity:
     return Quantity(f"PDR's saving in squared bias less any in variance, over MSE of {rival}", of)
 
 
+def _growing_advantage(*ratios: Quantity) -> Checks:
+    """The ratios are below 1 at the lowest overlap, and rise from there."""
+    return both(at_start(*ratios, below=1), trend(*ratios, rising=True))
+
+
 def _gap(o: Outcome, rival: str) -> Floats:
     return np.abs(np.log(ratio(draws(o, "mse", "PDR"), draws(o, "mse", rival))))
 
@@ -191,11 +196,11 @@ CLAIMS = [
     ),
     overlap(
         "PDR's advantage in MSE over DR grows as the overlap falls",
-        unscaled(trend(versus("mse", "PDR", "DR"), rising=True)),
+        unscaled(_growing_advantage(versus("mse", "PDR", "DR"))),
     ),
     overlap(
         "PDR's advantage in MSE over IDR grows as the overlap falls",
-        unscaled(trend(versus("mse", "PDR", "IDR"), rising=True)),
+        unscaled(_growing_advantage(versus("mse", "PDR", "IDR"))),
     ),
     overlap(
         "At the lowest overlap PDR gains on DR mainly through a lower bias",
@@ -224,7 +229,7 @@ CLAIMS = [
     overlap(
         "With the scaled model PDR's advantage over DR, in MSE and in bias, grows as the overlap "
         "falls",
-        scaled(trend(versus("mse", "PDR", "DR"), versus("bias", "PDR", "DR"), rising=True)),
+        scaled(_growing_advantage(versus("mse", "PDR", "DR"), versus("bias", "PDR", "DR"))),
     ),
     overlap(
         "With the scaled model PDR's MSE is much closer to IDR's than to DR's (under half as far, "

@@ -1,6 +1,6 @@
 """Worlds that know their own truth. Estimators get only the logs and targets drawn from them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -14,8 +14,6 @@ class Truth:
 
     value: float
     std_error: float = 0.0
-    # Where known, the value and standard error that are due to "old" and to "new" items.
-    parts: dict[str, tuple[float, float]] = field(default_factory=dict)
 
 
 @runtime_checkable

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-import pyarrow.compute as pc
 
 from cgope import InputError
 from cgope.checks import Floats
@@ -77,8 +76,7 @@ def _sorted(table: Table, column: str) -> Ids:
     ids = table.ids(column)
     if ids.codes.min() < 0:
         raise InputError(f"{table.place(column, int(ids.codes.argmin()))} is empty")
-    labels = ids.labels.take(pc.sort_indices(ids.labels))
-    return Ids(ids.among(labels), labels)
+    return ids.sorted()
 
 
 def _side_features(layout: Layout, items: Ids) -> Floats:

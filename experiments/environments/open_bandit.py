@@ -81,14 +81,9 @@ class OpenBandit:
         return Candidates.from_lists(items, self.policy, index=positions.astype(np.int64))
 
     def truth(self, tolerance: float, budget: int) -> Truth:
-        """The Thompson sampler's own click rate, whole and split by old and new items."""
-        events, clicks = self.data.ts_events, int(self.data.ts_clicks.sum())
-        on_old = int(self.data.ts_clicks[self.old].sum())
-
-        def rate(count: int) -> tuple[float, float]:
-            return count / events, float(np.sqrt(count * (1 - count / events)) / events)
-
-        return Truth(*rate(clicks), parts={"old": rate(on_old), "new": rate(clicks - on_old)})
+        """The Thompson sampler's own click rate."""
+        rate = float(self.data.ts_clicks.sum() / self.data.ts_events)
+        return Truth(rate, float(np.sqrt(rate * (1 - rate) / self.data.ts_events)))
 
 
 @cache

@@ -7,9 +7,9 @@ import matplotlib
 
 from cgope import InputError
 from cgope.checks import check_choice
+from cgope.writing import atomically
 
 from ..results import Results
-from ..storage import atomically
 from .choices import choices
 from .curves import curves
 from .ratios import ratios

@@ -1,0 +1,295 @@
+"""`evaluate`: from a team's own tables to a report."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import Any, NoReturn
+
+import numpy as np
+
+from . import cautions, diagnostics
+from .checks import InputError, Unavailable, check_choice, check_number
+from .estimation import Estimates, apply_estimators
+from .estimators import BUILT_IN
+from .inference import Estimate
+from .log import Log
+from .proxies import Proxy
+from .proxies.kmeans import KMeans
+from .proxies.nearest import Nearest
+from .replay import Replay
+from .report.result import CONFIDENCE, LOGGED, Comparison, Evaluation, TargetResult
+from .rewards.crossfit import CrossFit
+from .rewards.default import StagedModel, is_binary, on_item_codes
+from .rewards.learners import check_learner
+from .tables.features import MAX_CELLS
+from .tables.files import Source
+from .tables.inputs import Inputs, read_inputs
+from .tables.naming import named_targets
+from .tables.options import InputOptions
+
+# The report leads with the first of these that is available. Each has its kind of weight.
+PREFERENCE = {
+    "PDR": "proxy",
+    "DR": "plain",
+    "IDR": "intersection",
+    "PIPS": "proxy",
+    "SNIPS": "plain",
+    "IIPS": "intersection",
+    "DM": None,
+    "IPS": "plain",
+}
+
+
+def evaluate(
+    events: Source,
+    logged: Source | None,
+    targets: Source | Sequence[Source] | Mapping[str, Source],
+    items: Source | None = None,
+    *,
+    context: Sequence[str] = (),
+    columns: Mapping[str, str] | None = None,
+    keys: Mapping[str, str] | None = None,
+    same_for_all: Sequence[str] = (),
+    group: str | None = None,
+    temperature: float | None = None,
+    predictions: bool = False,
+    item_features: Sequence[str] | None = None,
+    categorical: Sequence[str] = (),
+    clusters: int | None = None,
+    estimators: Sequence[str] | None = None,
+    max_weight: float | None = None,
+    reward_range: tuple[float, float] | None = None,
+    baseline: str | None = None,
+    minimize: bool = False,
+    on_invalid: str = "error",
+    decimal: str = ".",
+    seed: int = 0,
+    reward_model: Any = None,
+    progress: Callable[[str], None] | None = None,
+) -> Evaluation:
+    """Estimate what each target would have earned on the logged requests: `cgope evaluate`.
+
+    A table is a path or glob, a data frame, an Arrow table or a dict of arrays. Bad input raises
+    `InputError`, whose message spells options as the command does (`--key` for `keys`).
+
+    Parameters
+    ----------
+    events : a row per shown item: request_id, item_id, reward, propensity, context columns
+    logged : what the old system could have shown: request_id, item_id and perhaps probability
+    targets : what a new system could show: request_id, item_id, and probability or score. One
+        table, a list of paths, or a dict from names to tables.
+    items : item_id, then features
+    context : the event columns that the reward model sees
+    columns : your names for roles, such as `{"reward": "click", "items.item_id": "sku"}`
+    keys : tables that join on another column, such as `{"target": "user_id"}`
+    same_for_all : tables without a key, which apply to every event
+    group : the event column whose values are the units of folds and standard errors
+    temperature : of the softmax over a target's scores; 0 is greedy
+    predictions : use the `prediction` columns of events and targets as the reward model
+    item_features, categorical : which item columns count, and which numbers are categories
+    clusters : K-means proxies with this K, in place of the nearest old item
+    estimators : a subset of the eight; `["DM"]` needs no propensities and no `logged`
+    max_weight : clip every weight here
+    reward_range : the limits of the expected reward, for assumption-free bounds
+    baseline, minimize : compare with this target instead of the logged system; lower is better
+    on_invalid : "error", or "drop" to leave out faulty requests and count them
+    decimal : the decimal mark in text files
+    reward_model : a scikit-learn estimator in place of the default; it is cross-fitted
+    progress : called with a line of text at each step
+
+    >>> events = {"request_id": [1, 2], "item_id": ["a", "b"], "reward": [1, 0]}
+    >>> logged = {"item_id": ["a", "b"], "probability": [0.5, 0.5]}
+    >>> new = {"item_id": ["a", "b"], "probability": [0.9, 0.1]}
+    >>> result = evaluate(events, logged, {"new": new}, same_for_all=["logged", "target"])
+    >>> result["new"].estimates["IPS"].value
+    0.9
+    """
+    sources = named_targets(targets)
+    chosen = [name.upper() for name in _names(estimators or list(BUILT_IN))]
+    for name in chosen:
+        check_choice("--estimators", name, BUILT_IN)
+    _check_settings(clusters, max_weight, reward_range, seed)
+    if baseline is not None:
+        check_choice("--baseline", baseline, [LOGGED, *sources])
+    if reward_model is not None:
+        check_learner("reward_model", reward_model)
+        if predictions:
+            raise InputError("reward_model and predictions are both given; keep one")
+    weighted = set(chosen) != {"DM"}
+    if weighted and logged is None:
+        raise InputError(
+            "--logged is required, unless you ask for the model alone with --estimators DM"
+        )
+    if clusters is not None and items is None:
+        raise InputError("--clusters needs the item features of --items")
+    options = InputOptions(
+        context=_names(context),
+        columns=columns or {},
+        keys=keys or {},
+        same_for_all=_names(same_for_all),
+        group=group,
+        temperature=temperature,
+        predictions=predictions,
+        item_features=_names(item_features or ()),
+        categorical=_names(categorical),
+        on_invalid=on_invalid,
+        decimal=decimal,
+    )
+    inputs = read_inputs(events, logged, sources, items, options, weighted)
+    if clusters is not None and inputs.log.candidates.probabilities is None:
+        raise InputError(
+            "--clusters needs a probability column in the logged table, since a class's "
+            "propensity is the sum over its items; add it, or leave out --clusters to use the "
+            "nearest old item"
+        )
+    first = _replay(
+        inputs, clusters, reward_model, seed, fitted=bool({"DM", "DR", "IDR", "PDR"} & set(chosen))
+    )
+    log, say = first.log, progress or (lambda _: None)
+    if reward_range is None and is_binary(log.rewards):
+        reward_range = (0, 1)
+    if reward_range and not reward_range[0] <= log.rewards.mean() <= reward_range[1]:
+        raise InputError(f"--reward-range must hold the mean logged reward, {log.rewards.mean():g}")
+    say(f"Read {len(log):,} events and {len(inputs.catalogue):,} items")
+
+    replays, found = {}, {}
+    for number, (name, candidates) in enumerate(inputs.targets.items(), 1):
+        say(f"Estimating {name} ({number} of {len(sources)})")
+        model = inputs.predictions.get(name, first.reward_model)
+        replays[name] = replace(first, candidates=candidates, reward_model=model)
+        clipped = replace(replays[name], max_weight=max_weight)
+        found[name] = apply_estimators(
+            clipped, {name: BUILT_IN[name] for name in chosen}, CONFIDENCE
+        )
+    lead = _leading_estimator(found)
+
+    say("Checking the diagnostics")
+    facts = diagnostics.describe_log(log, len(inputs.catalogue))
+    general = list(cautions.about_log(log, inputs.dropped))
+    results = []
+    for name, estimates in found.items():
+        checked = diagnostics.diagnose(
+            estimates.target, replays[name], facts, items is not None, seed
+        )
+        warnings = [*general, *cautions.about_target(checked, lead, PREFERENCE[lead])]
+        bounds = reward_range and diagnostics.assumption_free_bounds(
+            replays[name], reward_range, CONFIDENCE
+        )
+        skipped = {
+            n: "not among --estimators" for n in BUILT_IN if n not in chosen
+        } | estimates.skipped
+        results.append(TargetResult(name, dict(estimates), skipped, checked, bounds, warnings))
+    observed = replace(Estimate.mean_of(log.rewards), groups=log.groups, confidence=CONFIDENCE)
+    values = {LOGGED: observed} | {name: estimates[lead] for name, estimates in found.items()}
+    return Evaluation(
+        n_events=len(log),
+        n_groups=len(np.bincount(log.groups)) if log.groups is not None else len(log),
+        logged=observed,
+        targets=results,
+        comparisons=_comparisons(values, baseline or LOGGED),
+        estimator=lead,
+        baseline=baseline or LOGGED,
+        minimize=minimize,
+        features=inputs.features,
+        dropped=inputs.dropped,
+        notes=[*_method_notes(inputs, first, clusters), *inputs.notes],
+    )
+
+
+def _names(value: Sequence[str]) -> list[str]:
+    return [value] if isinstance(value, str) else list(value)
+
+
+def _check_settings(
+    clusters: int | None,
+    max_weight: float | None,
+    reward_range: tuple[float, float] | None,
+    seed: int,
+) -> None:
+    check_number("--seed", seed, 0, 2**32 - 1, whole=True)
+    if clusters is not None:
+        check_number("--clusters", clusters, 1, whole=True)
+    if max_weight is not None:
+        check_number("--max-weight", max_weight, 1)
+    if reward_range is not None:
+        if np.shape(reward_range) != (2,):
+            raise InputError(f"--reward-range takes two numbers, not {reward_range!r}")
+        check_number("The low end of --reward-range", reward_range[0])
+        check_number("The high end of --reward-range", reward_range[1], reward_range[0])
+
+
+@dataclass(frozen=True)
+class _NoProxy:
+    def weights(self, *_: Any) -> NoReturn:
+        raise Unavailable("proxies need item features: pass --items")
+
+    describer = weights
+
+
+def _replay(inputs: Inputs, clusters: int | None, learner: Any, seed: int, fitted: bool) -> Replay:
+    """The first target's, from which the others' are copied so that they share one fitted model."""
+    log = inputs.log
+    proxy: Proxy = Nearest() if clusters is None else KMeans(clusters, seed=seed)
+    if learner is None:
+        learner = StagedModel(is_binary(log.rewards), log.contexts.shape[1])
+    if log.item_features is None:
+        proxy, learner = _NoProxy(), on_item_codes(learner)
+        log = log.replacing(item_features=np.arange(len(inputs.catalogue), dtype=float)[:, None])
+    model = None
+    if fitted and not inputs.predictions:
+        _check_design(log)
+        model = CrossFit(learner, seed=seed)
+    return Replay(log, next(iter(inputs.targets.values())), proxy, model)
+
+
+def _check_design(log: Log) -> None:
+    if log.n_features * len(log) > MAX_CELLS:
+        raise InputError(
+            f"The reward model would get {log.n_features:,} features for each of {len(log):,} "
+            f"events, and the limit is {MAX_CELLS:,} values; use fewer in --context and "
+            "--item-features, or sample the requests"
+        )
+
+
+def _leading_estimator(found: dict[str, Estimates]) -> str:
+    """One for all targets, so that their differences compare like with like."""
+    for name in PREFERENCE:
+        if all(name in estimates for estimates in found.values()):
+            return name
+    reasons = dict.fromkeys(
+        f"{n}: {why}" for one in found.values() for n, why in one.skipped.items()
+    )
+    raise InputError(f"None of --estimators can be computed for every target. {'. '.join(reasons)}")
+
+
+def _comparisons(values: dict[str, Estimate], baseline: str) -> list[Comparison]:
+    """Each target against the baseline, then each against those that were given before it."""
+    others = [name for name in values if name not in (LOGGED, baseline)]
+    pairs = [(baseline, name) for name in others] + list(combinations(others, 2))
+    return [Comparison(name, base, values[name] - values[base]) for base, name in pairs]
+
+
+def _method_notes(inputs: Inputs, first: Replay, clusters: int | None) -> list[str]:
+    notes = []
+    if inputs.predictions:
+        notes.append(
+            "Reward model: your predictions, which must come from a model not trained on these "
+            "events."
+        )
+    elif first.reward_model is not None:
+        kind = "binary" if is_binary(first.log.rewards) else "continuous"
+        basis = "item features" if inputs.features["items"] else "the ids of the most shown items"
+        basis += " and the context" if inputs.features["context"] else ", with no --context"
+        notes.append(f"Reward model: cross-fitted for a {kind} reward on {basis}.")
+    if inputs.features["items"]:
+        notes.append(
+            f"Proxies: {clusters} K-means classes per request."
+            if clusters
+            else "Proxies: the nearest old item."
+        )
+    if inputs.by_position:
+        notes.append(
+            "Values are per shown item. They assume that an item's reward depends on the "
+            "request, the item and its position, and not on the items shown beside it."
+        )
+    return notes

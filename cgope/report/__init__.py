@@ -1,0 +1,1 @@
+"""The result of `evaluate`, and the forms in which it is shown."""

@@ -1,0 +1,124 @@
+"""What `evaluate` returns."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from ..cautions import Caution
+from ..inference import Estimate
+from . import page, terminal
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+FORMAT_VERSION = 1
+CONFIDENCE = 0.95
+LOGGED = "logged"
+FIELDS = ("value", "std_error", "ci_low", "ci_high")
+
+
+@dataclass(frozen=True)
+class TargetResult:
+    name: str
+    estimates: dict[str, Estimate]
+    skipped: dict[str, str]  # the reason for each estimator that is absent
+    diagnostics: dict[str, Any]
+    bounds: tuple[float, float] | None  # on the value, whatever the new items are worth
+    warnings: list[Caution]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    target: str
+    baseline: str
+    lift: Estimate  # the paired difference, target minus baseline
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluation:
+    """The result of `evaluate`. It prints as the command's report, and `result[name]` is a target.
+
+    `estimator` names the one behind `comparisons` and the report's answer.
+    """
+
+    n_events: int
+    n_groups: int
+    logged: Estimate  # the mean logged reward
+    targets: list[TargetResult]
+    comparisons: list[Comparison]
+    estimator: str
+    baseline: str
+    minimize: bool
+    features: dict[str, dict[str, str]]
+    dropped: dict[str, int]
+    notes: list[str]
+
+    def __getitem__(self, name: str) -> TargetResult:
+        return {target.name: target for target in self.targets}[name]
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row per target and estimator."""
+        rows = [
+            {"target": target.name, "estimator": name} | _figures(estimate)
+            for target in self.targets
+            for name, estimate in target.estimates.items()
+        ]
+        return pd.DataFrame(rows).astype(dict.fromkeys(FIELDS, float))
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return {
+            "format_version": FORMAT_VERSION,
+            "n_events": self.n_events,
+            "n_groups": self.n_groups,
+            "logged_value": self.logged.value,
+            "confidence": CONFIDENCE,
+            "minimize": self.minimize,
+            "targets": [
+                {
+                    "name": target.name,
+                    "estimates": {name: _figures(one) for name, one in target.estimates.items()},
+                    "skipped": target.skipped,
+                    "diagnostics": target.diagnostics,
+                    "bounds": target.bounds and {"low": target.bounds[0], "high": target.bounds[1]},
+                    "recommended": None,
+                    "warnings": [warning._asdict() for warning in target.warnings],
+                }
+                for target in self.targets
+            ],
+            "comparisons": [
+                {
+                    "target": one.target,
+                    "baseline": one.baseline,
+                    "lift": one.lift.value,
+                    "lift_low": one.lift.ci_low,
+                    "lift_high": one.lift.ci_high,
+                    "estimator": self.estimator,
+                }
+                for one in self.comparisons
+            ],
+            "features": self.features,
+            "dropped_requests": self.dropped,
+            "notes": self.notes,
+        }
+
+    def to_html(self) -> str:
+        """The self-contained page that `--html` writes."""
+        return page.render(self, whole=True)
+
+    def plot(self) -> "Figure":
+        """Each target's estimates and intervals, beside the logged value."""
+        from .plot import plot  # matplotlib takes a second to import
+
+        return plot(self)
+
+    def __repr__(self) -> str:
+        return terminal.render(self)
+
+    def _repr_html_(self) -> str:
+        return page.render(self, whole=False)
+
+
+def _figures(estimate: Estimate) -> dict[str, float | None]:
+    return {name: getattr(estimate, name) for name in FIELDS}

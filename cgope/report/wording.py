@@ -1,0 +1,209 @@
+"""The report's sentences and numbers, which the terminal and the page share."""
+
+import math
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ..cautions import BLOCKING, percent
+from ..inference import Estimate
+
+if TYPE_CHECKING:
+    from .result import Comparison, Evaluation
+
+CAVEAT = (
+    "Intervals are 95% and cover sampling error alone. They take the reward model as given and "
+    "leave out the bias from new items."
+)
+ESTIMATORS = {
+    "IPS": "reweights the logged rewards, and counts new items as 0",
+    "SNIPS": "IPS, rescaled as if new items were like the old ones",
+    "DM": "the reward model alone",
+    "DR": "the model, corrected on old items only",
+    "IIPS": "IPS for the target confined to the shared items",
+    "IDR": "the model, corrected by its errors on the shared items",
+    "PIPS": "similar old items stand in for new ones",
+    "PDR": "the model, corrected by its errors on those stand-ins",
+}
+
+
+class Answer(NamedTuple):
+    tone: str  # better, worse, unclear or unsupported
+    headline: str
+    detail: str
+
+
+class Numbers:
+    """Formats values to the precision that the report's standard errors support."""
+
+    def __init__(self, result: "Evaluation") -> None:
+        leading = [
+            result.logged,
+            *(target.estimates[result.estimator] for target in result.targets),
+        ]
+        errors = [
+            one.std_error
+            for one in leading
+            if one.std_error and one.std_error > 1e-9 * abs(one.value)
+        ]
+        scale = min(errors, default=abs(result.logged.value) / 100 or 0.01)
+        self.decimals = min(max(1 - math.floor(math.log10(scale)), 0), 12)
+
+    def plain(self, value: float, sign: str = "") -> str:
+        return f"{value:{sign}z,.{self.decimals}f}"
+
+    def span(self, low: float | None, high: float | None, sign: str = "") -> str:
+        return (
+            "no interval"
+            if low is None or high is None
+            else f"{self.plain(low, sign)} to {self.plain(high, sign)}"
+        )
+
+    def interval(self, estimate: Estimate, sign: str = "") -> str:
+        return self.span(estimate.ci_low, estimate.ci_high, sign)
+
+
+def overview(result: "Evaluation", numbers: Numbers) -> str:
+    groups = "" if result.n_groups == result.n_events else f" in {result.n_groups:,} groups"
+    return (
+        f"{result.n_events:,} events{groups}. The logged system's mean reward is "
+        f"{numbers.plain(result.logged.value)} ({numbers.interval(result.logged)})."
+        + (" Lower is better." if result.minimize else "")
+    )
+
+
+def answers(result: "Evaluation", numbers: Numbers) -> list[Answer]:
+    return [_answer(result, one, numbers) for one in result.comparisons]
+
+
+def _answer(result: "Evaluation", comparison: "Comparison", numbers: Numbers) -> Answer:
+    name, lift = comparison.target, comparison.lift
+    sides = [target for target in result.targets if target.name in (name, comparison.baseline)]
+    other = comparison.baseline if len(sides) == 2 else "the logged system"
+    detail = (
+        f"{result.estimator} puts it at "
+        f"{numbers.plain(result[name].estimates[result.estimator].value)}, a lift of "
+        f"{numbers.plain(lift.value, '+')} ({numbers.interval(lift, '+')})."
+    )
+    blocked = any(warning.code in BLOCKING for target in sides for warning in target.warnings)
+    if blocked or lift.ci_low is None or lift.ci_high is None:
+        headline = f"These logs cannot support a comparison of {name} with {other}."
+        return Answer("unsupported", headline, f"{detail} See the warnings.")
+    if lift.ci_low <= 0 <= lift.ci_high or abs(lift.value) <= 1e-9 * abs(result.logged.value):
+        tone, headline = "unclear", f"{name} shows no clear difference from {other}."
+    else:
+        tone = "better" if (lift.value > 0) != result.minimize else "worse"
+        headline = f"{name} looks {tone} than {other}."
+    for target in sides:
+        if (mass := target.diagnostics["new_action_mass"]) > 1e-9:
+            detail += (
+                " The interval leaves out the bias from new items, which get "
+                f"{percent(mass)} of the probability under {target.name}."
+            )
+    return Answer(tone, headline, detail)
+
+
+def diagnostic_rows(result: "Evaluation", numbers: Numbers) -> list[tuple[str, str, list[str]]]:
+    """A label, its meaning and a cell per target. Rows that no target has are left out."""
+
+    def cells(keys: str | list[str], form: Any) -> list[str]:
+        found = [
+            [t.diagnostics[key] for key in ([keys] if isinstance(keys, str) else keys)]
+            for t in result.targets
+        ]
+        return [" / ".join("-" if v is None else form(v) for v in values) for values in found]
+
+    def by_weight(name: str) -> list[str]:
+        return [f"{name}_{kind}" for kind in ("plain", "intersection", "proxy")]
+
+    three = "For the weights of IPS and DR, of IIPS and IDR, and of PIPS and PDR."
+    rows = [
+        (
+            "Candidates that are old",
+            "The mean share of a request's target candidates that the old system could have shown.",
+            cells("overlap", percent),
+        ),
+        (
+            "Probability on new items",
+            "Items that the old system could not have shown for that request.",
+            cells("new_action_mass", percent),
+        ),
+        (
+            "... on items never logged",
+            "Items that it could not have shown for any request.",
+            cells("never_logged_mass", percent),
+        ),
+        (
+            "Events with no shared item",
+            "The two systems have nothing in common there.",
+            cells("empty_intersection_rate", percent),
+        ),
+        (
+            "Effective events",
+            f"How many equally weighted events would be as informative. {three}",
+            cells(by_weight("effective_sample_size"), "{:,.0f}".format),
+        ),
+        (
+            "Largest weight",
+            f"The most that one event counts, before any clipping. {three}",
+            cells(by_weight("max_weight"), "{:,.1f}".format),
+        ),
+        (
+            "Distance to proxy / any old",
+            "From a new item to its nearest old item, and to the request's old items on average.",
+            cells(["proxy_distance", "old_item_distance"], "{:.2g}".format),
+        ),
+        (
+            "Model's held-out R2",
+            "The share of the reward's variance that the model explains. A few percent is usual "
+            "for clicks.",
+            cells("model_r2", "{:z.3f}".format),
+        ),
+        (
+            "Propensities fit the log",
+            "Whether the shown items look like draws from the stated probabilities.",
+            cells("propensities_agree", lambda agree: "yes" if agree else "NO"),
+        ),
+        (
+            "Assumption-free bounds",
+            "The value if new items are as bad, or as good, as the reward's range allows.",
+            [numbers.span(*t.bounds) if t.bounds else "-" for t in result.targets],
+        ),
+    ]
+    return [row for row in rows if any(cell.strip("-/ ") for cell in row[2])]
+
+
+def warnings(result: "Evaluation") -> list[str]:
+    """Each once, naming its targets unless it holds for all. The answers cover new items."""
+    named: dict[str, list[str]] = {}
+    answered = {name for one in result.comparisons for name in (one.target, one.baseline)}
+    for target in result.targets:
+        blocked = any(warning.code in BLOCKING for warning in target.warnings)
+        for warning in target.warnings:
+            if warning.code != "new_items" or blocked or target.name not in answered:
+                named.setdefault(warning.message, []).append(target.name)
+    return [
+        text if len(names) == len(result.targets) else f"{', '.join(names)}: {text}"
+        for text, names in named.items()
+    ]
+
+
+def notes(result: "Evaluation") -> list[str]:
+    skipped: dict[str, dict[str, None]] = {}
+    for target in result.targets:
+        for name, reason in target.skipped.items():
+            skipped.setdefault(reason, {})[name] = None
+    return [
+        *(f"Skipped {', '.join(names)}: {why}." for why, names in skipped.items()),
+        *feature_notes(result),
+        *result.notes,
+    ]
+
+
+def feature_notes(result: "Evaluation") -> list[str]:
+    titles = {"context": "Context", "items": "Item features"}
+    return [
+        f"{titles[table]}: "
+        + "; ".join(f"{column} ({kind})" for column, kind in kinds.items())
+        + "."
+        for table, kinds in result.features.items()
+        if kinds
+    ]

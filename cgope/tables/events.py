@@ -1,0 +1,146 @@
+"""The events table."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from ..checks import Floats, InputError
+from .faults import Faults
+from .options import InputOptions, Roles
+from .table import Ids, Table
+
+MAX_EVENTS = 20_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Events:
+    table: Table
+    roles: Roles
+    requests: Ids
+    positions: Ids | None
+    groups: Ids
+    items: Ids
+    rewards: Floats
+    propensities: Floats | None
+    predictions: Floats | None
+    has_slates: bool  # whether any request has several events
+
+    def __len__(self) -> int:
+        return len(self.rewards)
+
+    def place(self, role: str, event: int) -> str:
+        return self.table.place(self.roles.found[role], event)
+
+    def request(self, event: int) -> str:
+        """The event's request and position, for a message."""
+        text = f"request {self.requests.label(event)!r}"
+        return f"{text} at position {self.positions.label(event)!r}" if self.positions else text
+
+
+def read_events(roles: Roles, options: InputOptions, weighted: bool) -> tuple[Events, Faults]:
+    """Without `weighted`, the propensities are not read."""
+    request, item, reward = map(roles.require, ("request_id", "item_id", "reward"))
+    table = replace(roles.table, key=request)
+    if len(table) > MAX_EVENTS:
+        raise InputError(
+            f"{table.label} has {len(table):,} rows, and the limit is {MAX_EVENTS:,}; sample the "
+            "requests"
+        )
+    requests = table.ids(request)
+    unnamed = requests.codes < 0
+    numbers = np.where(unnamed, len(requests.labels) - 1 + unnamed.cumsum(), requests.codes)
+    faults = Faults(numbers, options.on_invalid == "drop")
+
+    def labels(column: str) -> Ids:
+        ids = table.ids(column)
+        faults.add(
+            f"no {column}",
+            ids.codes < 0,
+            lambda e: f"{table.place(column, e)} is empty; fill it in",
+        )
+        return ids
+
+    def finite(column: str, role: str, fix: str) -> Floats:
+        values = table.numbers(column, lenient=faults.drop)
+        faults.add(
+            f"missing or infinite {role}",
+            ~np.isfinite(values),
+            lambda e: (
+                f"{table.place(column, e)}: the {role} is "
+                f"{'missing' if np.isnan(values[e]) else 'infinite'}; {fix}"
+            ),
+        )
+        return values
+
+    labels(request)
+    groups = requests
+    if options.group is not None:
+        groups = labels(table.require(options.group, "Correct --group"))
+    propensities = None
+    if weighted and "propensity" in roles.found:
+        propensities = table.numbers(roles.found["propensity"], lenient=faults.drop)
+    predictions = None
+    if options.predictions:
+        column = roles.require("prediction", ", or leave out --predictions")
+        predictions = finite(column, "prediction", "--predictions needs one for every event")
+    events = Events(
+        table=table,
+        roles=roles,
+        requests=requests,
+        positions=labels(roles.found["position"]) if "position" in roles.found else None,
+        groups=groups,
+        items=labels(item),
+        rewards=finite(reward, "reward", "write a number, such as 0 for no click"),
+        propensities=propensities,
+        predictions=predictions,
+        has_slates=bool(np.bincount(numbers).max() > 1),
+    )
+    _check_requests(events, numbers, faults)
+    _check_propensities(events, faults)
+    return replace(events, has_slates=events.has_slates and events.positions is not None), faults
+
+
+def _check_requests(events: Events, requests: np.ndarray, faults: Faults) -> None:
+    slots = pd.DataFrame({"request": requests, "position": 0})
+    fix = "add a position column to events and to the candidate tables, or remove the repeats"
+    if events.positions:
+        slots["position"], fix = (
+            events.positions.codes,
+            "give each its own position, or remove the repeats",
+        )
+    faults.add(
+        "several events in one position",
+        slots.duplicated().to_numpy(),
+        lambda e: f"{events.place('request_id', e)}: {events.request(e)} has several events; {fix}",
+    )
+    a_group = np.empty(requests.max() + 1, dtype=np.int64)
+    a_group[requests] = events.groups.codes
+    faults.add(
+        "a request in several groups",
+        a_group[requests] != events.groups.codes,
+        lambda e: (
+            f"{events.table.label}: the events of request {events.requests.label(e)!r} differ in "
+            "the column of --group; choose a column that is constant within a request, such as "
+            "the user"
+        ),
+    )
+
+
+def _check_propensities(events: Events, faults: Faults) -> None:
+    if (values := events.propensities) is None:
+        return
+
+    def explain(event: int) -> str:
+        hint = "an item that was shown had a positive probability, so log it with more digits"
+        if values[event] > 1:
+            hint = "if it is a percentage, divide it by 100"
+        elif values[event] < 0 or (values < 0).any():
+            hint = "if it is a log-probability, exponentiate it"
+        return (
+            f"{events.place('propensity', event)}: the propensity is {values[event]:g}, but must "
+            "be a probability above 0 and at most 1, not a log-probability or a percentage; "
+            f"{hint}"
+        )
+
+    faults.add("propensity outside (0, 1]", (values <= 0) | (values > 1), explain)

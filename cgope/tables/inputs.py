@@ -1,0 +1,244 @@
+"""From the user's tables to a log and its targets."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..candidates import Candidates
+from ..checks import InputError, Ints
+from ..log import Log
+from ..rewards.given import Predictions
+from . import agreement
+from .events import Events, read_events
+from .faults import Faults
+from .features import Features, encode
+from .files import Source, normal
+from .lists import ListTable, read_lists
+from .options import InputOptions, Roles
+from .table import Ids, Table
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """Events are in order of request id, and item codes in order of item id."""
+
+    log: Log
+    targets: dict[str, Candidates]
+    predictions: dict[str, Predictions]
+    catalogue: pa.Array  # the id of each item code
+    features: dict[str, dict[str, str]]  # the inferred types of the "context" and "items" columns
+    by_position: bool
+    dropped: dict[str, int]  # requests, by cause
+    notes: list[str]  # what was adjusted or not used
+
+
+def read_inputs(
+    events: Source,
+    logged: Source | None,
+    targets: Mapping[str, Source],
+    items: Source | None,
+    options: InputOptions,
+    weighted: bool,
+) -> Inputs:
+    """Without `weighted`, neither propensities nor `logged` are needed."""
+    options.check(targets)
+    tables = {"events": Roles.read(events, "events", "events", options)}
+    kinds = dict.fromkeys(targets, "target") | {"logged": "logged", "items": "items"}
+    for name, source in {"logged": logged, **targets, "items": items}.items():
+        if source is not None:
+            tables[name] = Roles.read(source, kinds[name], name, options)
+    context, item_columns = _feature_columns(tables, options)
+    _check_named_columns(tables, options)
+
+    shown, faults = read_events(tables["events"], options, weighted)
+    lists = {
+        name: read_lists(roles, kinds[name], shown, options, faults)
+        for name, roles in tables.items()
+        if name not in ("events", "items")
+    }
+    if options.temperature is not None and not any("score" in one.values for one in lists.values()):
+        raise InputError(
+            "--temperature applies to a score column, and no target has one; leave it out"
+        )
+    if "logged" in lists:
+        agreement.check_shown(shown, lists["logged"], faults)
+    for name in targets:
+        agreement.check_predictions(shown, lists[name], faults)
+    if "items" in tables:
+        _check_listed(tables["items"], shown, lists, faults)
+    propensities = (
+        agreement.settled_propensities(shown, lists["logged"], faults) if weighted else None
+    )
+
+    rows = _in_order(shown, np.flatnonzero(faults.kept))
+    catalogue = _catalogue(shown, lists, rows)
+    codes = shown.items.among(catalogue)[rows]
+    candidates = {
+        name: one.candidates(rows, catalogue, options.temperature) for name, one in lists.items()
+    }
+    by_position = any("position" in tables[name].found for name in lists) or shown.has_slates
+    contexts = _contexts(shown, context, rows, by_position, options)
+    described = (
+        _item_features(tables["items"], item_columns, catalogue, options)
+        if "items" in tables
+        else None
+    )
+    log = Log(
+        codes,
+        shown.rewards[rows],
+        candidates.pop("logged")
+        if "logged" in lists
+        else Candidates(np.arange(len(rows) + 1), codes),
+        contexts=contexts.matrix,
+        item_features=described.matrix if described else None,
+        groups=shown.groups.sorted().codes[rows],
+    )
+    predictions = {
+        name: Predictions(
+            shown.predictions[rows], lists[name].values["prediction"][lists[name].rows_for(rows)]
+        )
+        for name in targets
+        if shown.predictions is not None
+    }
+    return Inputs(
+        log=log.replacing(propensities=None if propensities is None else propensities[rows]),
+        targets=candidates,
+        predictions=predictions,
+        catalogue=catalogue,
+        features={"context": contexts.kinds, "items": described.kinds if described else {}},
+        by_position=by_position,
+        dropped=faults.counts,
+        notes=_notes(shown, lists, rows),
+    )
+
+
+def _feature_columns(
+    tables: dict[str, Roles], options: InputOptions
+) -> tuple[list[str], list[str]]:
+    events = tables["events"]
+    context = [events.table.require(name, "Correct --context") for name in options.context]
+    if events.found.get("reward") in context:
+        raise InputError(
+            f"--context names {events.found['reward']!r}, which is the reward; leave it out"
+        )
+    for role in ("item_id", "propensity", "prediction"):
+        if events.found.get(role) in context:
+            raise InputError(
+                f"--context names {events.found[role]!r}, which describes the shown item and has "
+                "no value for the other candidates; leave it out"
+            )
+    item_columns = []
+    if items := tables.get("items"):
+        key = items.require("item_id")
+        wanted = options.item_features or [
+            name for name in items.table.data.column_names if name != key
+        ]
+        item_columns = [items.table.require(name, "Correct --item-features") for name in wanted]
+        if not item_columns:
+            raise InputError(
+                f"{items.table.label} has no features beside {key!r}; add some, or leave out "
+                "--items"
+            )
+    elif options.item_features:
+        raise InputError("--item-features needs --items")
+    for name in options.categorical:
+        if normal(name) not in map(normal, context + item_columns):
+            raise InputError(
+                f"--categorical names {name!r}, which is neither in --context nor an item feature"
+            )
+    return list(dict.fromkeys(context)), list(dict.fromkeys(item_columns))
+
+
+def _check_named_columns(tables: dict[str, Roles], options: InputOptions) -> None:
+    """A mistyped --column for an optional role would otherwise pass unnoticed."""
+    for role, name in options.columns.items():
+        concerned = [roles for roles in tables.values() if roles.named.get(role) == name]
+        if concerned and not any(roles.has_named(role) for roles in concerned):
+            concerned[-1].table.require(name, f"Correct --column {role}={name}")
+
+
+def _check_listed(
+    items: Roles, events: Events, lists: dict[str, ListTable], faults: Faults
+) -> None:
+    known = items.table.ids(items.require("item_id")).labels
+    fix = (
+        f"has no features: {items.table.label} has no row for it in column "
+        f"{items.found['item_id']!r}; add one"
+    )
+    faults.add(
+        "an item without features",
+        events.items.among(known) < 0,
+        lambda e: f"{events.place('item_id', e)}: item {events.items.label(e)!r} {fix}",
+    )
+    for one in lists.values():
+
+        def explain(row: int, one: ListTable = one) -> str:
+            return f"{one.place('item_id', row)}: item {one.items.label(row)!r} {fix}"
+
+        one.flag(faults, "an item without features", one.items.among(known) < 0, explain)
+
+
+def _in_order(events: Events, rows: Ints) -> Ints:
+    """An order that the files' own cannot change, so that neither can the folds."""
+    keys = [ids.sorted().codes[rows] for ids in (events.positions, events.requests) if ids]
+    return rows[np.lexsort(keys)]
+
+
+def _catalogue(events: Events, lists: dict[str, ListTable], rows: Ints) -> pa.Array:
+    mentioned = [Ids(events.items.codes[rows], events.items.labels)]
+    mentioned += [
+        Ids(one.items.codes[one.rows_for(rows)], one.items.labels) for one in lists.values()
+    ]
+    labels = [ids.labels.take(np.flatnonzero(np.bincount(ids.codes))) for ids in mentioned]
+    return pc.unique(pa.concat_arrays(labels)).sort()
+
+
+def _categorical(table: Table, options: InputOptions) -> list[str]:
+    return [own for name in options.categorical if (own := table.find(name))]
+
+
+def _contexts(
+    events: Events, columns: list[str], rows: Ints, by_position: bool, options: InputOptions
+) -> Features:
+    categorical = _categorical(events.table, options)
+    if by_position and (position := events.roles.found["position"]) not in columns:
+        columns, categorical = [*columns, position], [*categorical, position]
+    return encode(events.table, columns, rows, categorical, "Leave it out of --context")
+
+
+def _item_features(
+    items: Roles, columns: list[str], catalogue: pa.Array, options: InputOptions
+) -> Features:
+    table = replace(items.table, key=items.require("item_id"))
+    rows = table.rows_of(items.require("item_id"), catalogue)
+    described = encode(
+        table, columns, rows, _categorical(table, options), "Choose fewer with --item-features"
+    )
+    if not described.matrix.shape[1]:
+        raise InputError(
+            f"{table.label} has no features: its columns are empty; fill them, or leave out --items"
+        )
+    return described
+
+
+def _notes(events: Events, lists: dict[str, ListTable], rows: Ints) -> list[str]:
+    notes = []
+    for name, one in lists.items():
+        if one.unused_rows:
+            notes.append(
+                f"{one.unused_rows:,} rows of {name} belong to no event and were not used."
+            )
+        if (
+            "probability" in one.values
+            and (gap := np.abs(one.totals()[one.rows_for(rows)] - 1).max()) > 1e-6
+        ):
+            notes.append(
+                f"The probabilities of {name} were renormalised; their sums were off by up to "
+                f"{gap:.2g}."
+            )
+    if events.predictions is None and "prediction" in events.roles.found:
+        notes.append("The events have a prediction column, which is used only with --predictions.")
+    return notes

@@ -1,0 +1,53 @@
+"""The names of targets."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ..checks import InputError
+from .files import Source, is_path
+
+RESERVED = ("events", "logged", "items")
+
+
+def default_name(source: Source) -> str:
+    """A file's stem, or for a pattern what is left of it, or else its folder."""
+    if not is_path(source):
+        return "target"
+    path = Path(str(source))
+    stem = Path(re.sub(r"(?i)\.(gz|bz2|zst|lz4)$", "", path.name)).stem
+    if not path.exists():
+        stem = re.split(r"[*?\[]", stem)[0].rstrip("-_. ")
+    return stem or path.parent.name.strip("*") or "target"
+
+
+def named_targets(targets: Any) -> dict[str, Source]:
+    """One table, a sequence of tables or a mapping from names to tables, as the last."""
+    if isinstance(targets, Mapping) and not any(map(_is_column, targets.values())):
+        return unique_names(targets.items())
+    listed = targets if isinstance(targets, list | tuple) else [targets]
+    return unique_names((default_name(one), one) for one in listed)
+
+
+def unique_names(pairs: Iterable[tuple[str, Source]]) -> dict[str, Source]:
+    named: dict[str, Source] = {}
+    for name, source in pairs:
+        if not isinstance(name, str) or not name or not name.isprintable():
+            raise InputError(
+                f"A target's name must be printable text, not {name!r}; use --target NAME=FILE"
+            )
+        if name in named or name in RESERVED:
+            raise InputError(
+                f"A target is named {name!r}, as is another table, but names must be unique; "
+                "choose one with --target NAME=FILE"
+            )
+        named[name] = source
+    if not named:
+        raise InputError("At least one --target is required")
+    return named
+
+
+def _is_column(value: Any) -> bool:
+    is_table = is_path(value) or isinstance(value, Mapping) or hasattr(value, "columns")
+    return not is_table and (isinstance(value, Sequence) or hasattr(value, "__len__"))

@@ -1,0 +1,97 @@
+"""How the user's tables are to be read, and the search for each role's column."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from ..checks import InputError, check_choice, check_number
+from .files import Source, normal
+from .table import Table
+
+LIST_ROLES = ("request_id", "item_id", "position", "probability")
+ROLES = {
+    "events": ("request_id", "item_id", "position", "reward", "propensity", "prediction"),
+    "logged": LIST_ROLES,
+    "target": (*LIST_ROLES, "score", "prediction"),
+    "items": ("item_id",),
+}
+
+
+@dataclass(frozen=True)
+class InputOptions:
+    """`cgope.evaluate` describes the fields."""
+
+    context: Sequence[str] = ()
+    columns: Mapping[str, str] = field(default_factory=dict)
+    keys: Mapping[str, str] = field(default_factory=dict)
+    same_for_all: Collection[str] = ()
+    group: str | None = None
+    temperature: float | None = None
+    predictions: bool = False
+    item_features: Sequence[str] | None = None
+    categorical: Sequence[str] = ()
+    on_invalid: str = "error"
+    decimal: str = "."
+
+    def check(self, targets: Collection[str]) -> None:
+        check_choice("--on-invalid", self.on_invalid, ["error", "drop"])
+        check_choice("--decimal", self.decimal, [".", ","])
+        if self.temperature is not None:
+            check_number("--temperature", self.temperature, 0)
+        for table in (*self.keys, *self.same_for_all):
+            check_choice(
+                "The table of --key or --same-for-all", table, ["logged", "target", *targets]
+            )
+            if table in self.keys and table in self.same_for_all:
+                raise InputError(f"{table} has both --key and --same-for-all; keep one")
+        for entry in self.columns:
+            table, _, role = entry.rpartition(".")
+            if table:
+                check_choice(f"The table of --column {entry}", table, [*ROLES, *targets])
+            known = (
+                ROLES.get(table, ROLES["target"]) if table else ROLES["events"] + ROLES["target"]
+            )
+            check_choice(f"The role of --column {entry}", role, dict.fromkeys(known))
+
+
+@dataclass(frozen=True)
+class Roles:
+    """A table, and its column for each role that it fills."""
+
+    table: Table
+    name: str  # events, logged, items, or a target's name
+    found: dict[str, str]
+    named: dict[str, str]  # the roles that --column names
+
+    @classmethod
+    def read(cls, source: Source, kind: str, name: str, options: InputOptions) -> "Roles":
+        """`--column ROLE=NAME` applies where a table has NAME; `TABLE.ROLE=NAME` insists on it."""
+        given = options.columns
+        strict = {
+            role: given[entry]
+            for role in ROLES[kind]
+            for entry in (f"{kind}.{role}", f"{name}.{role}")
+            if entry in given
+        }
+        named = {role: given[role] for role in ROLES[kind] if role in given} | strict
+        expected = [*ROLES[kind], *named.values(), *options.keys.values()]
+        table = Table.read(
+            source, kind if kind == name else f"target {name}", expected, options.decimal
+        )
+        for role, column in strict.items():
+            table.require(column, f"Correct --column {name}.{role}={column}")
+        found = {role: own for role, column in named.items() if (own := table.find(column))}
+        taken = {normal(column) for column in found.values()}
+        for role in ROLES[kind]:
+            if role not in found and role not in taken and (own := table.find(role)):
+                found[role] = own
+        return cls(table, name, found, named)
+
+    def require(self, role: str, also: str = "") -> str:
+        fix = f"Name yours with --column {self.name}.{role}=NAME{also}"
+        if role not in self.found and self.table.find(role):
+            raise InputError(f"{self.table.label}: --column gives {role!r} another role. {fix}")
+        return self.table.require(self.found.get(role) or self.named.get(role, role), fix)
+
+    def has_named(self, role: str) -> bool:
+        """Whether the role's column is one that --column chose."""
+        return role in self.named and self.table.find(self.named[role]) is not None

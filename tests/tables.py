@@ -1,0 +1,55 @@
+"""The worked example's tables, to alter and to run the command on."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from cgope import cli
+
+EXAMPLE = Path(__file__).parent / "data" / "example"
+EXPECTED = json.loads((EXAMPLE / "expected.json").read_text())
+FLAGS = {"events": "--events", "logged": "--logged", "new": "--target", "items": "--items"}
+
+
+def example():
+    return {name: pd.read_csv(EXAMPLE / f"{name}.csv") for name in FLAGS}
+
+
+def as_lists(table, key="request_id"):
+    return table.groupby(key, as_index=False).agg(list)
+
+
+def flags(folder, tables):
+    """A frame is saved as CSV, text or bytes as they are, a path is used, and None is left out."""
+    arguments = ["evaluate"]
+    for name, table in tables.items():
+        path = table if isinstance(table, Path) else folder / f"{name}.csv"
+        if isinstance(table, pd.DataFrame):
+            table = table.to_csv(index=False)
+        if isinstance(table, str | bytes):
+            path.write_bytes(table.encode() if isinstance(table, str) else table)
+        if table is not None:
+            arguments += [FLAGS.get(name, "--target"), str(path)]
+    return arguments
+
+
+def evaluate(folder, capsys, tables, *options):
+    status = cli.main([*flags(folder, tables), "--json", *options])
+    printed = capsys.readouterr()
+    assert status == 0, printed.err
+    return json.loads(printed.out)
+
+
+def assert_expected(found, expected=EXPECTED, tolerance=1e-11):
+    """`found` holds at least what `expected` does."""
+    if isinstance(expected, dict | list):
+        for key in expected if isinstance(expected, dict) else range(len(expected)):
+            assert_expected(found[key], expected[key], tolerance)
+    else:
+        assert found == pytest.approx(expected, abs=tolerance)
+
+
+def codes(found, target=0):
+    return {warning["code"] for warning in found["targets"][target]["warnings"]}

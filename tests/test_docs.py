@@ -1,0 +1,55 @@
+"""The docs' examples run."""
+
+import re
+import sqlite3
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from tables import assert_expected, example
+
+import cgope
+from cgope import cli
+
+ROOT = Path(__file__).parent.parent
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    ("page", "printed"), [("library.md", "PDR"), ("evaluate.md", "looks better")]
+)
+def test_python_examples(page, printed, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    cli.main(["example", "shop"])
+    exec("\n".join(blocks(page, "python")), {})
+    assert printed in capsys.readouterr().out
+
+
+def test_the_sql_gives_tables_that_evaluate_reads():
+    events, logged, new, items = example().values()
+    warehouse = {
+        "impressions": events.drop(columns="reward").assign(
+            day="2026-03-02", user_id=1, device="", country=""
+        ),
+        "clicks": pd.concat([events.query("reward == 1")] * 2)[["request_id", "item_id"]],
+        "candidate_log": logged,
+        "replayed": new,
+        "catalogue": items.rename(columns={"formality": "rating"}).assign(category="all"),
+    }
+    connection = sqlite3.connect(":memory:")
+    for name, table in warehouse.items():
+        table.to_sql(name, connection, index=False)
+    result = cgope.evaluate(
+        *(pd.read_sql(query, connection) for query in blocks("logging.md", "sql"))
+    )
+    connection.close()
+    assert_expected(result["target"].estimates["PIPS"].value, 0.87)
+
+
+def test_links_lead_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md"), ROOT / "results/REPRODUCTION.md"]:
+        for link in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text()):
+            assert (page.parent / link).exists(), (page, link)

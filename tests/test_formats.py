@@ -1,0 +1,194 @@
+"""However the worked example is saved, it gives the same answer."""
+
+import csv
+import gzip
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from tables import as_lists, assert_expected, evaluate, example
+
+import cgope
+
+
+def text(table, **options):
+    return table.to_csv(**{"index": False} | options)
+
+
+AS_CSV = {
+    "clean": text,
+    "semicolons": lambda t: text(t, sep=";"),
+    "tabs": lambda t: text(t, sep="\t"),
+    "bars": lambda t: text(t, sep="|"),
+    "byte-order mark": lambda t: "\ufeff" + text(t),
+    "CRLF": lambda t: text(t, lineterminator="\r\n"),
+    "CR": lambda t: text(t, lineterminator="\r"),
+    "header": lambda t: text(t.rename(columns=lambda c: f" {c.replace('_', ' ').title()} ")),
+    "spaces": lambda t: text(t).replace(",", ", "),
+    "quoted": lambda t: text(t, quoting=csv.QUOTE_ALL),
+    "blank lines": lambda t: "\n" + text(t).replace("\n", "\n\n") + "  \n",
+    "empty rows": lambda t: text(t.reindex([0, -1, *t.index[1:], -2])),
+    "title": lambda t: "Export, December" + "," * (t.shape[1] - 2) + "\n\n" + text(t),
+    "index": lambda t: text(t, index=True),
+    "index twice": lambda t: text(t.reset_index(names="Unnamed: 0"), index=True),
+    "trailing separators": lambda t: text(t).replace("\n", ",,\n"),
+    "shuffled": lambda t: text(t.sample(frac=1, random_state=1).iloc[:, ::-1]),
+    "true and false": lambda t: text(t.astype({"reward": bool} if "reward" in t else {})),
+}
+
+
+@pytest.mark.parametrize("form", AS_CSV)
+def test_csv_as_people_save_it(tmp_path, capsys, form):
+    tables = {name: AS_CSV[form](table) for name, table in example().items()}
+    assert_expected(evaluate(tmp_path, capsys, tables, "--predictions"))
+
+
+@pytest.mark.parametrize("separator", [";", ","])
+def test_decimal_commas(tmp_path, capsys, separator):
+    tables = {name: text(table, sep=separator, decimal=",") for name, table in example().items()}
+    assert_expected(evaluate(tmp_path, capsys, tables, "--predictions", "--decimal", ","))
+
+
+@pytest.mark.parametrize("listed", [False, True])
+@pytest.mark.parametrize("suffix", ["csv", "csv.gz", "csv.bz2", "parquet", "jsonl", "jsonl.gz"])
+@pytest.mark.parametrize("parts", [1, 2])
+def test_every_format_in_one_file_or_several(tmp_path, capsys, listed, suffix, parts):
+    paths = {}
+    for name, table in example().items():
+        table = as_lists(table) if listed and name in ("logged", "new") else table
+        for part in range(parts):
+            piece, path = table[part::parts], tmp_path / f"{name}-{part}.{suffix}"
+            if suffix == "parquet":
+                piece.to_parquet(path)
+            elif suffix.startswith("jsonl"):
+                piece.to_json(path, orient="records", lines=True)
+            else:
+                piece.to_csv(path, index=False)
+        paths[name] = tmp_path / f"{name}-*.{suffix}"
+    assert_expected(evaluate(tmp_path, capsys, paths, "--predictions"))
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda v: "{" + ",".join(map(str, v)) + "}",
+        lambda v: str(v).replace("'", '"'),
+        lambda v: str(np.array(v)),
+    ],
+)
+def test_lists_as_text(tmp_path, capsys, write):
+    tables = example()
+    tables["new"] = as_lists(tables["new"]).set_index("request_id").map(write).reset_index()
+    assert_expected(evaluate(tmp_path, capsys, tables, "--predictions"))
+
+
+def test_compressed_parquet_and_an_embedding(tmp_path, capsys):
+    tables = example()
+    items = tables["items"]
+    items = items[["item_id"]].assign(embedding=list(items[["price", "formality"]].to_numpy() * 9))
+    tables["items"] = tmp_path / "items.parquet.gz"
+    tables["items"].write_bytes(gzip.compress(items.to_parquet()))
+    found = evaluate(tmp_path, capsys, tables, "--predictions")
+    assert_expected(found)
+    assert found["features"]["items"] == {"embedding": "list of 2 numbers"}
+
+
+@pytest.mark.parametrize("form", ["frames", "arrow", "arrays", "categories", "indexed"])
+def test_tables_in_memory(form):
+    convert = {
+        "frames": lambda t: t,
+        "arrow": pa.Table.from_pandas,
+        "arrays": lambda t: {name: values.to_numpy() for name, values in t.items()},
+        "categories": lambda t: t.astype({"item_id": "category"}),
+        "indexed": lambda t: t.set_index("item_id"),
+    }[form]
+    events, logged, new, items = map(convert, example().values())
+    assert_expected(cgope.evaluate(events, logged, {"new": new}, items, predictions=True).to_dict())
+
+
+def renamed(names):
+    tables = example()
+    name = dict(zip(tables["items"].item_id, names, strict=True))
+    return {key: table.assign(item_id=table.item_id.map(name)) for key, table in tables.items()}
+
+
+def test_no_id_is_retyped(tmp_path, capsys):
+    tables = renamed(["7", "007", "7.0", "7e0", "NA", "true", "2024-01-01"])
+    assert_expected(evaluate(tmp_path, capsys, tables, "--predictions"))
+
+
+def test_integer_ids_match_their_text_without_rounding(tmp_path, capsys):
+    tables = renamed([2**63 + number for number in range(7)])
+    tables["events"].to_parquet(tmp_path / "events.parquet")
+    as_lists(tables["logged"]).to_json(tmp_path / "logged.jsonl", orient="records", lines=True)
+    tables |= {"events": tmp_path / "events.parquet", "logged": tmp_path / "logged.jsonl"}
+    assert_expected(evaluate(tmp_path, capsys, tables, "--predictions"))
+
+
+@settings(max_examples=25)
+@given(
+    st.lists(
+        st.text("ab0 ,;'\"\n<é.", min_size=1).map(lambda s: f"x{s}x"),
+        min_size=7,
+        max_size=7,
+        unique=True,
+    )
+)
+def test_any_text_is_an_id(tmp_path_factory, names):
+    folder, tables = tmp_path_factory.mktemp("ids"), renamed(names)
+    tables["new"] = as_lists(tables["new"])
+    for name, table in tables.items():
+        table.to_csv(folder / f"{name}.csv", index=False)
+    assert_expected(
+        cgope.evaluate(*(folder / f"{name}.csv" for name in tables), predictions=True).to_dict()
+    )
+
+
+def test_rounded_probabilities_are_renormalised_and_reported(tmp_path, capsys):
+    tables = example()
+    tables["new"].probability *= 0.99
+    found = evaluate(tmp_path, capsys, tables, "--predictions")
+    assert_expected(found)
+    assert any("renormalised" in note and "0.01" in note for note in found["notes"])
+
+
+@pytest.mark.parametrize(("propensity", "probability"), [(1 / 3, 0.33), (0.33, 1 / 3)])
+def test_the_propensity_with_more_digits_is_used(propensity, probability):
+    events = {
+        "request_id": [1, 2],
+        "item_id": [0, 0],
+        "reward": [1, 1],
+        "propensity": [propensity] * 2,
+    }
+    logged = {"item_id": [0, 1], "probability": [probability, 1 - probability]}
+    target = {"item_id": [0], "probability": [1]}
+    result = cgope.evaluate(events, logged, target, same_for_all=["logged", "target"])
+    assert result["target"].estimates["IPS"].value == pytest.approx(3)
+
+
+def test_rows_and_items_that_no_event_uses_change_nothing(tmp_path, capsys):
+    tables = example()
+    stray = {"items": ["yacht", "ask us", None], "new": ["r9", "yacht", 7.0, None]}
+    for name, row in stray.items():
+        tables[name] = pd.concat([tables[name], pd.DataFrame([row], columns=list(tables[name]))])
+    found = evaluate(tmp_path, capsys, tables, "--predictions")
+    assert_expected(found)
+    assert "1 rows of new belong to no event and were not used." in found["notes"]
+
+
+def test_own_column_names_and_a_bare_logged_list(tmp_path, capsys):
+    tables = {name: t.rename(columns={"request_id": "rid"}) for name, t in example().items()}
+    tables["events"] = tables["events"].rename(columns={"reward": "Click"})
+    tables["items"] = tables["items"].rename(columns={"item_id": "sku"})
+    tables["logged"] = tables["logged"].query("probability > 0").drop(columns="probability")
+    named = [f"--column={one}" for one in ("request_id=rid", "reward=click", "items.item_id=sku")]
+    assert_expected(evaluate(tmp_path, capsys, tables, "--predictions", *named))
+
+
+def test_the_logged_table_can_give_the_propensities(tmp_path, capsys):
+    tables = example()
+    del tables["events"]["propensity"]
+    assert_expected(evaluate(tmp_path, capsys, tables, "--predictions"))

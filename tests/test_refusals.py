@@ -1,0 +1,197 @@
+"""Bad tables exit with 2 and one message, or under --on-invalid drop are counted."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from tables import as_lists, assert_expected, codes, evaluate, example, flags
+
+from cgope import cli
+
+
+def put(column, row, value):
+    def change(table):
+        table = table.astype({column: object})
+        table.loc[row, column] = value
+        return table
+
+    return change
+
+
+def without(*columns):
+    return lambda table: table.drop(columns=list(columns))
+
+
+def short_list(table):
+    table = as_lists(table)
+    table.loc[1, "probability"].pop()
+    return table
+
+
+# Each spoils request r2 alone: the table, the change, and words of the message.
+FAULTS = {
+    "missing reward": ("events", put("reward", 1, None), "reward is missing"),
+    "infinite reward": ("events", put("reward", 1, np.inf), "reward is infinite"),
+    "text reward": ("events", put("reward", 1, "oops"), "'oops' is not a number"),
+    "no item": ("events", put("item_id", 1, None), "is empty"),
+    "propensity 0": ("events", put("propensity", 1, 0), "above 0"),
+    "percentage": ("events", put("propensity", 1, 25), "divide it by 100"),
+    "log-probability": ("events", put("propensity", 1, -1.4), "exponentiate"),
+    "contradiction": ("events", put("propensity", 1, 0.4), "contradicts"),
+    "not logged": ("events", put("item_id", 1, "boots"), "'boots' is absent"),
+    "repeated event": ("events", lambda t: pd.concat([t, t[1:2]]), "position column"),
+    "no prediction": ("events", put("prediction", 1, None), "prediction is missing"),
+    "no logged list": ("logged", lambda t: t[t.request_id != "r2"], "no candidates"),
+    "logged sum": ("logged", put("probability", 4, 0.5), "sum to 0.75"),
+    "logged duplicate": ("logged", put("item_id", 4, "cap"), "duplicate candidate 'cap'"),
+    "no target list": ("new", lambda t: t[t.request_id != "r2"], "no candidates"),
+    "target sum": ("new", put("probability", 3, 0.6), "sum to 0.9"),
+    "negative": ("new", put("probability", 3, -0.7), "exponentiate"),
+    "no probability": ("new", put("probability", 3, None), "missing"),
+    "no candidate id": ("new", put("item_id", 3, None), "is empty"),
+    "unequal lists": ("new", short_list, "unequal length"),
+    "no features": ("new", put("item_id", 3, "gloves"), "'gloves' has no features"),
+    "no target prediction": ("new", put("prediction", 3, None), "prediction of item"),
+    "disagreement": ("new", put("item_id", 3, "cap"), "disagree"),
+}
+
+
+def refusal(tmp_path, capsys, tables, *options):
+    page = tmp_path / "report.html"
+    assert cli.main([*flags(tmp_path, tables), "--json", f"--html={page}", *options]) == 2
+    printed = capsys.readouterr()
+    assert (printed.out, printed.err.count("\n"), page.exists()) == ("", 1, False)
+    return printed.err
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_faulty_request_is_named_or_dropped_and_counted(tmp_path, capsys, fault):
+    name, change, words = FAULTS[fault]
+    tables = example()
+    spoiled = tables | {name: change(tables[name])}
+    message = refusal(tmp_path, capsys, spoiled, "--predictions")
+    assert all(part in message for part in (f"{name}.csv", "column", "'r2'", words)), message
+
+    found = evaluate(tmp_path, capsys, spoiled, "--predictions", "--on-invalid=drop")
+    assert list(found["dropped_requests"].values()) == [1]
+    assert "dropped_requests" in codes(found)
+    clean = tables | {"events": tables["events"].drop(1)}
+    expected = evaluate(tmp_path, capsys, clean, "--predictions")["targets"][0]
+    assert_expected(
+        found["targets"][0], {key: expected[key] for key in ("estimates", "diagnostics")}
+    )
+
+
+def many(table):
+    return pd.concat([table[:1]] * 10_001).assign(item_id=range(10_001))
+
+
+def wide(table):
+    return table.assign(embedding=[[0.0] * 2001] * len(table))
+
+
+# The changes by table, the options, and words of the message.
+REFUSALS = {
+    "missing file": ({"events": Path("nowhere.csv")}, "", "nowhere.csv): no such file"),
+    "folder": ({"events": Path(__file__).parent}, "", "is a folder"),
+    "empty file": ({"logged": ""}, "", "logged.csv) is empty"),
+    "header alone": ({"new": lambda t: t[:0]}, "", "no rows"),
+    "not UTF-8": ({"items": "item_id,a\né,1".encode("utf-16")}, "", "UTF-8"),
+    "not UTF-8 further down": ({"items": b"item_id,a\n" + b"a,1\n" * 99 + b"\xe9,1"}, "", "UTF-8"),
+    "cut Parquet": ({"items": b"PAR1abc"}, "", "cannot be read"),
+    "bad JSON": ({"items": '{"item_id": 1}\n{"item_id"'}, "", "line 2"),
+    "ragged row": ({"items": "item_id,a\ntie,1,5\n"}, "", "'tie,1,5' has 3"),
+    "twin columns": ({"items": "item_id,a,A\ntie,1,5\n"}, "", "two columns"),
+    "missing column": ({"events": without("reward")}, "", "has request_id, item_id, propensity"),
+    "hint": ({"events": without("reward")}, "", "--column events.reward=NAME"),
+    "no key": ({"new": without("request_id")}, "", "--same-for-all new"),
+    "key for all": ({}, "--same-for-all target", "several requests"),
+    "other keys": ({"new": lambda t: t.assign(request_id=t.request_id + "0")}, "", "'r10'"),
+    "decimal commas": ({"events": lambda t: t.to_csv(sep=";", decimal=",")}, "", "--decimal"),
+    "commas in features": ({"items": lambda t: t.to_csv(sep=";", decimal=",")}, "", "--decimal"),
+    "commas when dropping": (
+        {"new": lambda t: t.to_csv(sep=";", decimal=",")},
+        "--on-invalid drop",
+        "--decimal",
+    ),
+    "points under commas": ({}, "--decimal ,", "no number may hold a point"),
+    "stray text in a feature": ({"items": put("price", 0, "free")}, "", "--categorical price"),
+    "infinite feature": ({"items": put("price", 0, np.inf)}, "", "'boots'"),
+    "item twice": ({"items": lambda t: pd.concat([t, t[:1]])}, "", "2 rows for item 'boots'"),
+    "uneven embeddings": ({"items": lambda t: t.assign(e=[[1]] + [[1, 2]] * 6)}, "", "one length"),
+    "no propensities": (
+        {"events": without("propensity"), "logged": without("probability")},
+        "",
+        "--estimators DM",
+    ),
+    "deterministic": (
+        {"events": lambda t: t.assign(propensity=1), "logged": without("probability")},
+        "",
+        "--estimators DM",
+    ),
+    "no logged table": ({"logged": None}, "", "--logged is required"),
+    "clusters": (
+        {"logged": without("probability")},
+        "--clusters 2",
+        "--clusters needs a probability",
+    ),
+    "clusters without items": ({"items": None}, "--clusters 2", "--items"),
+    "scores": ({"new": lambda t: t.rename(columns={"probability": "score"})}, "", "--temperature"),
+    "both": ({"new": lambda t: t.assign(score=1)}, "--temperature 1", "--column new.score=score"),
+    "idle temperature": ({}, "--temperature 1", "no target has one"),
+    "no predictions": ({"new": without("prediction")}, "--predictions", "no column 'prediction'"),
+    "position in a target alone": ({"new": lambda t: t.assign(position=1)}, "", "has no position"),
+    "large request": ({"new": many}, "", "limit is 10,000"),
+    "many features": ({"items": wide}, "", "limits are 2,000 features"),
+    "nothing left": (
+        {"events": lambda t: t.assign(reward=None)},
+        "--on-invalid drop",
+        "No valid request",
+    ),
+    "leak": ({}, "--context reward", "is the reward"),
+    "context": ({}, "--context age", "no column 'age'"),
+    "group": ({}, "--group user", "no column 'user'"),
+    "mistyped column": ({}, "--column propensity=prop", "no column 'prop'"),
+    "role": ({}, "--column click=reward", "not 'click'"),
+    "table": ({}, "--key old=user", "not 'old'"),
+    "categorical": ({}, "--categorical colour", "'colour'"),
+    "estimator": ({}, "--estimators IPW", "not 'IPW'"),
+    "baseline": ({}, "--baseline old", "not 'old'"),
+    "range": ({}, "--reward-range 1 0", "--reward-range"),
+    "clipping": ({}, "--max-weight 0", "--max-weight"),
+    "names": ({}, "--target other/new.csv", "unique"),
+    "output": ({}, "--html nowhere/report.html", "cannot be written"),
+}
+
+
+@pytest.mark.parametrize("case", REFUSALS)
+def test_refusals(tmp_path, capsys, case):
+    changes, options, words = REFUSALS[case]
+    tables = example()
+    tables |= {name: new(tables[name]) if callable(new) else new for name, new in changes.items()}
+    assert words in refusal(tmp_path, capsys, tables, *options.split())
+
+
+def test_ids_that_floats_have_rounded(tmp_path, capsys):
+    tables = example()
+    tables["items"].assign(item_id=2.0**60).to_parquet(tmp_path / "items.parquet")
+    assert "lost digits" in refusal(
+        tmp_path, capsys, tables | {"items": tmp_path / "items.parquet"}
+    )
+
+
+def test_the_page_never_replaces_an_input(tmp_path, capsys):
+    assert "one of the inputs" in refusal(tmp_path, capsys, example(), f"--html={tmp_path}/new.csv")
+
+
+@pytest.mark.parametrize("logged", [None, without("probability")])
+def test_the_advice_to_ask_for_dm_works(tmp_path, capsys, logged):
+    tables = example()
+    tables |= {
+        "events": tables["events"].drop(columns="propensity"),
+        "logged": logged and logged(tables["logged"]),
+    }
+    found = evaluate(tmp_path, capsys, tables, "--predictions", "--estimators", "DM")
+    assert found["targets"][0]["estimates"]["DM"]["value"] == pytest.approx(0.481)
+    assert "model_only" in codes(found)
