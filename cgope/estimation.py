@@ -80,12 +80,17 @@ def estimate(
     >>> result["IPS"].value, result["PIPS"].value
     (0.0, 0.75)
     """
-    check_number("confidence", confidence, 0, 1)
+    check_number("confidence", confidence, 0, 0.999999)
     if not isinstance(estimators, Mapping):
         names = [estimators] if isinstance(estimators, str) else estimators
         for name in names or ():
             check_choice("estimators", name, BUILT_IN)
         estimators = BUILT_IN if names is None else {name: BUILT_IN[name] for name in names}
+    for name, estimator in estimators.items():
+        if not callable(estimator):
+            raise InputError(
+                f"estimators[{name!r}] must be a callable (log, target), not {estimator!r}"
+            )
     replay = Replay(log, target, proxy or Nearest(), reward_model, prediction_scale)
     return apply_estimators(replay, estimators, confidence)
 
@@ -110,7 +115,7 @@ def _completed(name: str, result: Estimate | float, log: Log, confidence: float)
         if getattr(result, "ndim", 0):
             raise InputError(f"{name} returned an array: wrap per-event terms in Estimate.mean_of")
         result = Estimate(result)
-    check_number(f"the value of {name}", result.value)
+    check_number(f"the value of {name} (raise cgope.Unavailable where it has none)", result.value)
     influence = result.influence
     if influence is not None:
         influence = as_floats(f"the influence of {name}", influence)

@@ -17,7 +17,7 @@ class Estimate:
     or with a single group, the error and the interval are None. They describe sampling alone: they
     take the reward model as given and leave out the bias from new items.
 
-    Subtracting two estimates from one log gives their paired difference.
+    Subtracting two estimates from one log gives their paired difference. For two logs it is wrong.
 
     >>> first, second = Estimate.mean_of([1, 2, 6]), Estimate.mean_of([0, 1, 5])
     >>> first.value, (first - second).value, (first - second).std_error
@@ -66,6 +66,8 @@ class Estimate:
         return self.value + float(stdtrit(self._n_groups - 1, level)) * error
 
     def __sub__(self, other: "Estimate") -> "Estimate":
+        if not isinstance(other, Estimate):
+            return NotImplemented
         influence = None
         if self.influence is not None and other.influence is not None:
             influence = self.influence - other.influence

@@ -32,6 +32,8 @@ def from_obp(
     >>> target.items, target.probabilities
     (array([0, 1, 1]), array([0.8, 0.2, 1. ]))
     """
+    if not isinstance(bandit_feedback, Mapping):
+        raise InputError(f"bandit_feedback must be a dict, not {type(bandit_feedback).__name__}")
     for key in ("action", "reward"):
         if bandit_feedback.get(key) is None:
             raise InputError(f"bandit_feedback has no {key!r}")

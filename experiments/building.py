@@ -9,7 +9,7 @@ from hydra.utils import get_object, instantiate
 
 from cgope import InputError
 from cgope.checks import check_number
-from cgope.estimators import Estimator
+from cgope.estimators import BUILT_IN, Estimator
 from cgope.proxies import Proxy
 from cgope.rewards import RewardModel
 
@@ -47,6 +47,11 @@ class Builder:
             raise InputError("estimators is empty")
         for name in estimators.keys() & measures.keys():
             raise InputError(f"measures.{name} has the name of an estimator")
+        for name in estimators.keys() & BUILT_IN.keys():
+            if getattr(estimators[name], "func", None) is not BUILT_IN[name]:
+                raise InputError(
+                    f"estimators.{name} is the name of a built-in estimator; choose another"
+                )
         code = code_digest((trial.__name__, *sorted(set(targets(settings)))))
         log_key = digest([settings["seed"], environment.log_key(), settings["n"]])
         return Cell(
@@ -67,7 +72,8 @@ class Builder:
         if name not in self._built:
             self._built[name] = built = _instantiate(key, node)
             if not isinstance(built, kind):
-                raise InputError(f"{key}._target_ must give a {kind.__name__}, not {built!r}")
+                missing = [m for m in vars(kind) if not (m.startswith("_") or hasattr(built, m))]
+                raise InputError(f"{key}._target_ gives an object without {', '.join(missing)}")
         return self._built[name]
 
 
@@ -107,9 +113,11 @@ def _check_model(model: Any, n: int | None) -> None:
     if n is not None and getattr(model, "folds", 1) > n:
         raise InputError(f"reward_model.folds ({model.folds}) cannot exceed n ({n})")
     # scikit-learn has no public way to check parameters short of fitting.
-    learner = getattr(model, "estimator", None)
-    if hasattr(learner, "_parameter_constraints"):
-        try:
-            learner._validate_params()  # type: ignore[union-attr]
-        except ValueError as error:
-            raise InputError(f"reward_model.estimator: {error}") from None
+    learner: Any = getattr(model, "estimator", None)
+    parts = [learner, *learner.get_params().values()] if hasattr(learner, "get_params") else []
+    for part in parts:
+        if hasattr(part, "_parameter_constraints") and not isinstance(part, type):
+            try:
+                part._validate_params()
+            except ValueError as error:
+                raise InputError(f"reward_model.estimator: {error}") from None

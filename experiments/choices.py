@@ -47,4 +47,5 @@ def choices_table(all_series: list[Series]) -> pd.DataFrame:
             for first, second, difference, correct in pairs
             for method, values in correct.items()
         ]
-    return pd.DataFrame(rows)
+    columns = ["dataset", "first", "second", "true_difference", "method", "correct", "correct_se"]
+    return pd.DataFrame(rows, columns=[*all_series[0].fixed, *columns])

@@ -6,6 +6,7 @@ import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from importlib.resources import files
 from pathlib import Path
 from typing import Any, cast
 
@@ -13,9 +14,11 @@ from hydra import compose, initialize_config_module
 from hydra.errors import HydraException, MissingConfigException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
+from yaml import YAMLError
 
 from cgope import InputError
 
+from . import experiments
 from .overrides import Override
 
 CELL_GROUPS = ("environment", "reward_model", "proxy")
@@ -39,6 +42,13 @@ class Composer:
     """Hydra's composition over the package's configuration and the user's folders."""
 
     def __init__(self, config_dirs: Sequence[Path] = ()) -> None:
+        self._folders = config_dirs
+        for folder in config_dirs:
+            for path in folder.glob("*/*.yaml"):
+                if (files("cgope.conf") / path.parent.name / path.name).is_file():
+                    raise InputError(
+                        f"{path} has the name of a built-in file, which would hide it; rename it"
+                    )
         quoted = [str(folder.resolve()).replace("'", r"\'") for folder in config_dirs]
         paths = ",".join(f"'file://{folder}'" for folder in quoted)
         self._search = [f"hydra.searchpath=[{paths}]"] if paths else []
@@ -52,18 +62,33 @@ class Composer:
                     self._composed[key] = compose("config", [*self._search, *texts])
             except MissingConfigException as error:
                 raise InputError(str(error).partition("Config search path")[0].strip()) from None
-            except (HydraException, ValueError) as error:
-                raise InputError(str(error)) from None
+            except (HydraException, YAMLError, ValueError, TypeError) as error:
+                raise InputError(f"cannot compose {' '.join(texts)}: {error}") from None
         return copy.deepcopy(self._composed[key])
 
+    def experiments(self) -> list[str]:
+        own = (path.stem for folder in self._folders for path in folder.glob("experiment/*.yaml"))
+        return sorted({*experiments(), *own})
+
     def defaults(self, overrides: Sequence[Override]) -> Settings:
-        """Every dotted key with its value, once the groups are chosen and keys are added."""
-        texts = [
-            f"{one.key}={one.value[0]}" if _is_group_axis(one) else one.text
-            for one in overrides
-            if one.key in (*GROUPS, "hydra.searchpath") or not one.plain
-        ]
+        """Every dotted key with its value, under any option of a group that is swept."""
+        found = self._keys(_structure(overrides))
+        grid = found.get("grid")
+        blocks = [b for b in grid.values() if isinstance(b, dict)] if isinstance(grid, dict) else []
+        for group in CELL_GROUPS:
+            given = [one.value for one in overrides if one.key == group]
+            for options in given or [block[group] for block in blocks if group in block]:
+                for option in _listed(options):
+                    found = self._keys([*_structure(overrides), f"{group}={option}"]) | found
+        return found
+
+    def _keys(self, texts: Sequence[str]) -> Settings:
         return dict(_flatten(OmegaConf.to_container(self.config(texts))))
+
+    def _applying(self, fixed: Sequence[Override], groups: Sequence[str] = ()) -> DictConfig:
+        """The configuration with these options of swept groups, and the overrides that fit them."""
+        keys = self._keys([*_structure(fixed), *groups])
+        return self.config([*(one.text for one in fixed if is_known(one, keys)), *groups])
 
     def expand(self, overrides: Sequence[Override]) -> tuple[Settings, list[Point]]:
         """The job's resolved configuration, and its cells.
@@ -74,13 +99,14 @@ class Composer:
         defaults = self.defaults(overrides)
         axes, fixed = {}, []
         for one in overrides:
-            check_known(one, defaults)
+            if one.plain:
+                check_known(one.key, defaults)
             listed = isinstance(one.value, list) and not isinstance(defaults.get(one.key), list)
             if listed and one.plain and one.key not in ("estimators", "hydra.searchpath"):
                 axes[one.key] = one.value
             else:
                 fixed.append(one)
-        config = self.config([one.text for one in fixed])
+        config = self._applying(fixed)
         declared = cast(Settings, OmegaConf.to_container(config))["grid"] or {"all": {}}
         if not isinstance(declared, dict) or not all(
             isinstance(b, dict) for b in declared.values()
@@ -92,6 +118,8 @@ class Composer:
             | axes
             for name, block in declared.items()
         }
+        for key in (key for block in grid.values() for key in block):
+            check_known(key, defaults)
         config.grid = {}
         return _resolved(config) | {"grid": grid}, self._points(grid, fixed)
 
@@ -115,14 +143,12 @@ class Composer:
 
     def _settings(self, chosen: Settings, fixed: list[Override]) -> Settings:
         groups = [f"{key}={value}" for key, value in chosen.items() if key in GROUPS]
-        config = self.config([*(one.text for one in fixed), *groups])
+        config = self._applying(fixed, groups)
         config.grid = {}
+        keys = self._keys([*_structure(fixed), *groups])
         for key, value in chosen.items():
-            if key not in GROUPS:
-                try:
-                    OmegaConf.update(config, key, value, merge=False)
-                except OmegaConfBaseException:
-                    raise InputError(f"{key} is swept, but the chosen groups lack it") from None
+            if key in keys and key not in GROUPS:
+                OmegaConf.update(config, key, value, merge=False)
         resolved = _resolved(config)
         return {key: resolved.get(key) for key in CELL_KEYS}
 
@@ -132,15 +158,27 @@ def is_known(override: Override, defaults: Settings) -> bool:
     return exempt or override.key in defaults
 
 
-def check_known(override: Override, defaults: Settings) -> None:
-    if not is_known(override, defaults):
-        close = difflib.get_close_matches(override.key, [*defaults, *GROUPS], 1)
-        hint = f"did you mean {close[0]}? " if close else ""
-        raise InputError(f"unknown key {override.key}: {hint}--cfg job prints every key")
+def check_known(key: str, defaults: Settings) -> None:
+    if key in (*GROUPS, "hydra.searchpath") or key in defaults:
+        return
+    parent = key.rpartition(".")[0]
+    close = [
+        name for name in difflib.get_close_matches(key, [*defaults, *GROUPS]) if name != parent
+    ]
+    hint = f"did you mean {close[0]}? " if close else ""
+    if f"{parent}._target_" in defaults:
+        hint += f"To pass {parent} a further argument, write +{key}=VALUE. "
+    raise InputError(f"unknown key {key}: {hint}--cfg job prints every key")
 
 
-def _is_group_axis(override: Override) -> bool:
-    return override.key in CELL_GROUPS and isinstance(override.value, list) and bool(override.value)
+def _structure(overrides: Sequence[Override]) -> list[str]:
+    """The overrides that decide which keys exist: single options of groups, and added keys."""
+    return [
+        one.text
+        for one in overrides
+        if (one.key in (*GROUPS, "hydra.searchpath") or not one.plain)
+        and not (one.key in CELL_GROUPS and isinstance(one.value, list))
+    ]
 
 
 def _varies_by_cell(key: str) -> bool:

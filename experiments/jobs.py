@@ -7,7 +7,6 @@ from pathlib import Path
 from cgope import InputError
 from cgope.checks import check_choice, check_number
 
-from . import experiments
 from .building import Builder
 from .composing import CELL_KEYS, Composer, Point, Settings, check_known, is_known
 from .figures import check_figure
@@ -79,22 +78,27 @@ def _by_experiment(
     if not isinstance(named, list | None):
         return {str(named): given}
     if not (named or everything):
-        raise InputError(f"experiment=NAME is required: choose from {', '.join(experiments())}")
+        raise InputError(
+            f"experiment=NAME is required: choose from {', '.join(composer.experiments())}"
+        )
     chosen = {}
     known: Settings = {}
-    for name in map(str, named or experiments()):
+    for name in map(str, named or composer.experiments()):
         overrides = [Override(f"experiment={name}", "experiment", name)]
-        if named or composer.defaults(overrides)["reproduce"]:
+        if named or composer.defaults(overrides).get("reproduce"):
             overrides += [one for one in given if one.key != "experiment"]
             defaults = composer.defaults(overrides)
             chosen[name] = [one for one in overrides if is_known(one, defaults)]
             known |= defaults
     for one in given:
-        check_known(one, known)
+        if one.plain:
+            check_known(one.key, known)
     return chosen
 
 
 def _check(config: Settings) -> None:
+    if "experiment" in config:
+        raise InputError("an experiment's file must start with the line: # @package _global_")
     _check_keys("", config, KEYS)
     _check_keys("runner.", config["runner"], ("backend", "n_jobs", "checkpoint_dir"))
     _check_keys("figure.", config["figure"], ("kind", "columns", "hide"))

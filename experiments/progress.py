@@ -20,7 +20,7 @@ def with_progress(results: Iterable[T], label: str, total: int, reused: int) -> 
         end = "" if terminal and done < total else "\n"
         print(f"\r\033[K{line}" if terminal else line, end=end, file=sys.stderr, flush=True)
 
-    show(0, "")
+    show(0, ", starting (a first run also compiles)" if total and not reused else "")
     first = None
     for done, result in enumerate(results, 1):
         yield result
@@ -29,7 +29,7 @@ def with_progress(results: Iterable[T], label: str, total: int, reused: int) -> 
         first = first or now
         if done == total:
             show(done, f", took {_clock(now - start)}")
-        elif done > 1 and now - shown >= pause:
+        elif now - first >= 3 and now - shown >= pause:
             shown = now
             show(done, f", about {_clock((now - first) / (done - 1) * (total - done))} left")
 

@@ -40,6 +40,13 @@ class Results:
         names = list(self.summary["estimator"].unique())
         return [name for name in names if name not in self.config["figure"]["hide"]] or names
 
+    @property
+    def departures(self) -> str:
+        """What a reader must know before comparing these numbers with others."""
+        overrides = " ".join(self.config["overrides"])
+        notes = [f"Warning: {text.rstrip('.')}." for text in self.config["warnings"]]
+        return " ".join([f"Overrides: {overrides}."] * bool(overrides) + notes)
+
     def write(self, folder: Path) -> Path | None:
         """Write the tables. Another run's files are first moved to the folder that is returned."""
         moved = _set_aside(folder, OmegaConf.to_yaml(self.config))

@@ -87,7 +87,8 @@ def _thread_pools() -> ThreadpoolController:
 
 
 def _truth(environment: Environment, tolerance: float, budget: int) -> list[Record]:
-    return [asdict(environment.truth(tolerance, budget))]
+    truth = environment.truth(tolerance, budget)
+    return [asdict(truth if isinstance(truth, Truth) else Truth(float(truth)))]
 
 
 def _exit_with(parent: int) -> None:

@@ -11,7 +11,7 @@ from .jobs import Job
 from .presenting import present
 from .runner import Runner
 from .storage import Checkpoints
-from .tabulating import tabulate, truth_requests, warnings
+from .tabulating import tabulate, truth_requests
 
 
 def run(jobs: Sequence[Job]) -> None:
@@ -34,10 +34,11 @@ def _run_together(runner: Runner, jobs: list[Job]) -> None:
     known = iter(runner.truths([one for job, rows in pairs for one in truth_requests(job, rows)]))
     for job, rows in pairs:
         truths = [next(known) for _ in job.cells]
-        if moved := tabulate(job, rows, truths).write(job.folder):
+        results = tabulate(job, rows, truths)
+        if moved := results.write(job.folder):
             print(f"Moved the results of other settings to {moved}", file=sys.stderr)
         present(job.folder)
-        for warning in warnings(job, rows, truths):
+        for warning in results.config["warnings"]:
             print(f"Warning: in {job.name}, {warning}", file=sys.stderr)
         print(f"Wrote {job.folder}")
 

@@ -62,6 +62,7 @@ def tabulate(job: Job, records: list[list[Record]], truths: list[Truth]) -> Resu
             estimates.append(pd.DataFrame(repetitions | columns | {"truth": truth.value}))
     config = {"format_version": FORMAT_VERSION, "experiment": job.name, "overrides": job.overrides}
     config |= {key: job.config[key] for key in job.config if key not in ("output_dir", "runner")}
+    config["warnings"] = list(_warnings(job, records, truths))
     config["versions"] = versions()
     tables = pd.DataFrame(cells), pd.concat(estimates), pd.DataFrame(summary)
     return Results(config, *tables, pd.concat(measures) if job.config["measures"] else None)
@@ -74,7 +75,7 @@ def _facts(cell: Cell, rows: list[Record], truth: Truth) -> dict[str, float]:
     return facts | {"resampled": cell.environment.resampled}
 
 
-def warnings(job: Job, records: list[list[Record]], truths: list[Truth]) -> Iterator[str]:
+def _warnings(job: Job, records: list[list[Record]], truths: list[Truth]) -> Iterator[str]:
     skipped = Counter(pair for rows in records for row in rows for pair in row["skipped"].items())
     for (name, reason), count in skipped.items():
         yield (

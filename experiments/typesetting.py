@@ -90,8 +90,8 @@ def caption(results: Results) -> str:
     return (
         f"{data} Ours are over {results.config['repetitions']} repetitions, ± the Monte Carlo "
         "standard error, which leaves out the error of the true value and of the one log that is "
-        "resampled. The paper's are for the full release's 'all' campaign."
-    )
+        f"resampled. The paper's are for the full release's 'all' campaign. {results.departures}"
+    ).strip()
 
 
 def typeset(results: Results, folder: Path) -> None:

@@ -192,3 +192,9 @@ def test_the_logged_table_can_give_the_propensities(tmp_path, capsys):
     tables = example()
     del tables["events"]["propensity"]
     assert_expected(evaluate(tmp_path, capsys, tables, "--predictions"))
+
+
+def test_accents_match_however_they_are_encoded(tmp_path, capsys):
+    tables = renamed([f"caf\u00e9{number}" for number in range(7)])
+    tables["new"].item_id = tables["new"].item_id.str.replace("\u00e9", "e\u0301")
+    assert_expected(evaluate(tmp_path, capsys, tables, "--predictions"))

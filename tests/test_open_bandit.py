@@ -115,3 +115,12 @@ def test_table_3_splits_the_bias_and_is_typeset_beside_the_paper(tmp_path):
     assert table.absolute_bias_old_published.tolist() == [7.35e-4, 1.39e-4, 2.47e-5]
     assert "standard error of 6.5e-4" in (tmp_path / "table3/table3.md").read_text()
     assert r"50\% \& more\_data" in (tmp_path / "table3/table3.tex").read_text()
+
+
+def test_a_pairwise_model_without_pairs_is_reported_and_judges_nothing(tmp_path):
+    overrides = ["experiment=table5", "environment.campaign=men", "n=300", "repetitions=2"]
+    assert cli.reproduce([*overrides, "runner.n_jobs=1", f"output_dir={tmp_path}"]) == 0
+    page = (tmp_path / "table5/table5.md").read_text()
+    assert "n=300" in page
+    assert "pointwise model is used" in page
+    assert read(tmp_path, "claims").evidence.str.startswith("not tested").all()

@@ -117,6 +117,11 @@ REFUSALS = {
     ),
     "points under commas": ({}, "--decimal ,", "no number may hold a point"),
     "stray text in a feature": ({"items": put("price", 0, "free")}, "", "--categorical price"),
+    "units": (
+        {"items": lambda t: t.assign(price=t.price.astype(str) + " kg")},
+        "",
+        "--categorical price",
+    ),
     "infinite feature": ({"items": put("price", 0, np.inf)}, "", "'boots'"),
     "item twice": ({"items": lambda t: pd.concat([t, t[:1]])}, "", "2 rows for item 'boots'"),
     "uneven embeddings": ({"items": lambda t: t.assign(e=[[1]] + [[1, 2]] * 6)}, "", "one length"),

@@ -102,3 +102,8 @@ def test_too_few_groups_skip_the_model():
 def test_a_classifier_needs_probabilities():
     with pytest.raises(cgope.InputError, match="predict_proba"):
         cgope.CrossFit(LinearSVC())
+
+
+def test_a_classifier_needs_whole_rewards():
+    with pytest.raises(cgope.InputError, match="use a regressor"):
+        replay(*world()[1:], cgope.CrossFit(LogisticRegression()))

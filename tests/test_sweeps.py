@@ -119,6 +119,12 @@ REFUSED = {
     "experiment=figure9": "figure3",
     "runner.n_jobs=0": "runner.n_jobs",
     "runner.backend=ray": "runner.backend",
+    "figure.hide=[IPSS]": "figure.hide",
+    "estimators=[paper,nan]": "estimators",
+    "estimators.PDR._target_=cgope.estimators.dr": "built-in estimator",
+    "reward_model.estimator.fit_intercept=false": "write +reward_model.estimator.fit_intercept",
+    "reward_model=logistic reward_model.estimator._args_.1.C=-1": "'C'",
+    "experiment=figure3 proxy=nearest": "unknown key proxy.k",
     "figure.kind=pie": "figure.kind",
     "hydra.run.dir=x": "hydra.run.dir",
     "figure1": "figure1",
@@ -142,3 +148,30 @@ def test_an_estimator_without_a_value_is_counted_and_reported(tmp_path, capsys):
     counts = summary.set_index("estimator").repetitions
     assert 0 < counts["SNIPS"] < counts["IPS"] == 20
     assert f"SNIPS has no value in {20 - counts['SNIPS']} repetitions" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "words"),
+    [
+        ("figure1", "n: 5", "name of a built-in"),
+        ("mine", "n: 5", "@package _global_"),
+        ("mine", "n: [5", "mine.yaml"),
+        (
+            "mine",
+            "# @package _global_\ngrid: {a: {environment.eta: [1]}}",
+            "did you mean environment.eta",
+        ),
+    ],
+)
+def test_a_mistake_in_an_experiments_file_is_named(tmp_path, capsys, name, text, words):
+    (tmp_path / "experiment").mkdir()
+    (tmp_path / f"experiment/{name}.yaml").write_text(text)
+    assert cli.sweep([f"experiment={name}", "--config-dir", str(tmp_path), "--cfg"]) == 2
+    assert words in capsys.readouterr().err
+
+
+def test_a_key_goes_to_the_options_of_a_swept_group_that_have_it():
+    texts = ["experiment=table5", "reward_model.penalty=5", "reward_model.folds=2", "proxy=nearest"]
+    (job,) = plan(texts, multirun=False, config_dirs=[], everything=False)
+    models = [cell.reward_model for cell in job.cells]
+    assert [(getattr(m, "penalty", None), m.folds) for m in models] == [(None, 2), (5, 2)]

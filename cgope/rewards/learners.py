@@ -31,6 +31,10 @@ def fit(estimator: Any, features: Floats, rewards: Floats, seed: int) -> Any:
     """Fit a seeded copy. Equal rewards, which classifiers refuse, give that constant."""
     if (rewards == rewards[0]).all():
         return DummyRegressor().fit(features, rewards)
+    if is_classifier(estimator) and (rewards != rewards.round()).any():
+        raise InputError(
+            "reward_model is a classifier, but the rewards are not whole numbers; use a regressor"
+        )
     return seeded(estimator, seed).fit(features, rewards)
 
 

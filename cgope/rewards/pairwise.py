@@ -14,11 +14,16 @@ from ..candidates import Lists
 from ..checks import Floats, InputError, Ints, check_choice, check_number, read_only
 from ..log import Log
 from ..proxies import Describe, Proxy
-from ..proxies.partition import require_logged_probabilities
 from . import learners
 from .crossfit import CrossFit, FoldModels
 from .differences import Differences, count_pairs, fit_differences
 from .folds import split
+
+NO_PAIRS = (
+    "the log has no pairs of different items, so the pointwise model is used in place of the "
+    "pairwise one; pairs need classes with several old items, and events that share those items "
+    "and pair_on"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,8 +67,12 @@ class Pairwise:
             check_choice(
                 "pair_on (or a list of context columns)", self.pair_on, ["context", "class"]
             )
-        if self.basis is not None and not hasattr(self.basis, "transform"):
-            raise InputError(f"basis must be a scikit-learn transformer, not {self.basis!r}")
+        if self.basis is not None and (
+            isinstance(self.basis, type) or not hasattr(self.basis, "transform")
+        ):
+            raise InputError(
+                f"basis must be a scikit-learn transformer instance, not {self.basis!r}"
+            )
         check_number("penalty", self.penalty, 0)
 
     def fit_log(self, log: Log) -> FoldModels:
@@ -72,11 +81,7 @@ class Pairwise:
         groups = distinct([classes, *log.contexts.T[self._columns(log)]])[1]
         folds = split(log, self.folds, self.seed)
         if not all(count_pairs(groups[train], log.items[train]) for train, _ in folds):
-            warnings.warn(
-                "the log has too few pairs of different items in one class and context, so the "
-                "pointwise model is used; try fewer classes or a coarser pair_on",
-                stacklevel=2,
-            )
+            warnings.warn(NO_PAIRS, stacklevel=2)
             return CrossFit(self.estimator, self.folds, self.seed).fit_log(log)
         if not isinstance(self.pair_on, str) or self.pair_on == "class":
             _warn_if_confounded(log, describe, classes, groups)
@@ -98,7 +103,10 @@ class Pairwise:
         if isinstance(self.pair_on, str):
             return list(range(width)) if self.pair_on == "context" else []
         for column in self.pair_on:
-            check_number("each column of pair_on", column, 0, width - 1, whole=True)
+            if column not in range(width):
+                raise InputError(
+                    f"pair_on has {column!r}, but the context has {width} columns, from 0"
+                )
         return list(self.pair_on)
 
 
@@ -123,7 +131,13 @@ def _shown_classes(log: Log, describe: Describe) -> tuple[Ints, Floats]:
 
 def _warn_if_confounded(log: Log, describe: Describe, classes: Ints, groups: Ints) -> None:
     """Compare, within each group, a random projection of the logger's choice within the class."""
-    require_logged_probabilities(log)
+    if log.candidates.probabilities is None:
+        warnings.warn(
+            "coarse pairs need a logger that ignores the context; without the logged "
+            "probabilities that goes unchecked",
+            stacklevel=3,
+        )
+        return
     marks = np.random.default_rng(0).random(log.candidates.n_items)
 
     def projection(events: Ints) -> Floats:

@@ -4,10 +4,12 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow.compute as pc
 
 from ..checks import Floats, InputError, Ints
 from .table import Table, list_sizes
 
+WITH_UNIT = r"^-?([$€£¥] ?[\d.,]+|[\d.,]+( ?[%$€£¥]| \pL{1,5})|\d*\.\d+\pL{1,5})$"
 MAX_FEATURES = 2_000
 MAX_CELLS = 500_000_000
 
@@ -87,7 +89,9 @@ def _holds_numbers(table: Table, column: str) -> bool:
     if not failed.any():
         return True
     numeric = ~np.isnan(values)
-    numeric[:-1] |= table.has_decimal_mark(ids)
+    numeric[:-1] |= table.has_decimal_mark(ids) | pc.match_substring_regex(
+        ids.labels, WITH_UNIT
+    ).to_numpy(zero_copy_only=False)
     if numeric[ids.codes].sum() <= (numeric | failed)[ids.codes].sum() / 2:
         return False
     row = int(failed[ids.codes].argmax())

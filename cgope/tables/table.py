@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -98,6 +99,12 @@ class Table:
             labels = pc.utf8_trim_whitespace(encoded.dictionary.cast(pa.string()))
         except pa.ArrowException:
             raise InputError(f"{self.place(column, 0)}: save {values.type} ids as text") from None
+        if not pc.all(
+            pc.string_is_ascii(labels), min_count=0
+        ).as_py():  # macOS writes é as e + accent
+            labels = pa.array(
+                [text and unicodedata.normalize("NFC", text) for text in labels.to_pylist()]
+            )
         distinct = pc.unique(labels.filter(pc.not_equal(labels, "")))
         return Ids(Ids(codes, labels).among(distinct), distinct)
 

@@ -3,6 +3,7 @@ defaults:
   - shared/open_bandit
   - override /environment: open_bandit
   - override /reward_model: logistic
+  - override /proxy: kmeans20
   - _self_
 title: "Table 1: DR, IDR and PDR"
 table:

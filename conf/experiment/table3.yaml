@@ -3,6 +3,7 @@ defaults:
   - shared/open_bandit
   - override /environment: open_bandit
   - override /reward_model: logistic
+  - override /proxy: kmeans20
   - override /estimators: [pips]
   - _self_
 title: "Table 3: PIPS's bias on old and new items"

@@ -43,7 +43,7 @@ def write_ledger(root: Path, subfolder: str = "") -> Path:
         series, entries = series_of(results), []
         data = "; ".join(results.cells["dataset"].unique())
         for claim in (claim for claim in CLAIMS if claim.experiment == results.name):
-            judgement = judge(claim, series)
+            judgement = judge(claim, series, results.config["warnings"])
             source = claim.source if data == "synthetic" else f"{claim.source}, on {data}"
             rows.append((claim.text, source, judgement.verdict, judgement.evidence))
             models = by_model if claim.depends_on_model else {}

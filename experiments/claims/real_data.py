@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from cgope.rewards.pairwise import NO_PAIRS
+
 from ..choices import correct_by_pair, correct_overall
 from ..metrics import mean_draws, ratio
 from ..series import Series, describe
@@ -18,7 +20,9 @@ DOUBLY_ROBUST = versus("mse", "PDR", "DR"), versus("mse", "PDR", "IDR")
 
 def _table(number: int, block: str, text: str, checks: Checks) -> Claim:
     source = f"Wang et al. 2025, Section 6.2.2, Table {number}"
-    return Claim(text, source, f"table{number}", block, checks, depends_on_model=False)
+    return Claim(
+        text, source, f"table{number}", block, checks, depends_on_model=False, void_if=NO_PAIRS
+    )
 
 
 def _least_at_20(quantity: Quantity) -> Checks:

@@ -92,9 +92,10 @@ def _section(study: Study, all_entries: list[Entry]) -> Iterator[str]:
         yield caption(study.results)
     else:
         yield f"![{name}]({link}/{name}.png)"
-    changed = f" Overrides: `{' '.join(config['overrides'])}`." if config["overrides"] else ""
+        if study.results.departures:
+            yield study.results.departures
     yield (
-        f"{config['repetitions']} repetitions a cell.{changed} [Summary]({link}/summary.csv), "
+        f"{config['repetitions']} repetitions a cell. [Summary]({link}/summary.csv), "
         f"[settings]({link}/config.yaml), [figure]({link}/{name}.pdf)."
     )
     if name in EXTRAS:

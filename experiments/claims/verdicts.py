@@ -38,6 +38,7 @@ class Claim:
     block: str
     checks: Callable[[Sequence[Series]], Iterable[Check]]
     depends_on_model: bool = True
+    void_if: str = ""  # a warning of the run under which its table does not test the claim
 
 
 @dataclass(frozen=True)
@@ -82,11 +83,13 @@ class Judgement:
         return "; ".join(filter(None, [self.reason, *found]))
 
 
-def judge(claim: Claim, series: Sequence[Series]) -> Judgement:
+def judge(claim: Claim, series: Sequence[Series], warnings: Sequence[str] = ()) -> Judgement:
     """Reproduced if every interval lies where the claim puts it; not, if one lies wholly outside.
 
     A claim's intervals hold together at `LEVEL`, by Bonferroni's correction.
     """
+    if claim.void_if in warnings:
+        return Judgement(INCONCLUSIVE, [], f"not tested: {claim.void_if}")
     series = [one for one in series if one.block == claim.block]
     try:
         checks = list(claim.checks(series))

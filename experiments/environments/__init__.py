@@ -36,6 +36,6 @@ class Environment(Protocol):
 
     def sample_target(self, log: Log, rng: np.random.Generator) -> Candidates: ...
 
-    def truth(self, tolerance: float, budget: int) -> Truth:
-        """A simulated truth aims for this standard error, within this many requests."""
+    def truth(self, tolerance: float, budget: int) -> Truth | float:
+        """A number if it is exact. A simulation aims for this error, within this many requests."""
         ...

@@ -7,6 +7,7 @@ import matplotlib
 
 from cgope import InputError
 from cgope.checks import check_choice
+from cgope.estimators import BUILT_IN
 from cgope.writing import atomically
 
 from ..results import Results
@@ -23,6 +24,8 @@ def check_figure(config: dict[str, Any]) -> None:
     check_choice("figure.kind", figure["kind"], KINDS)
     if not isinstance(figure["hide"], list):
         raise InputError(f"figure.hide must be a list of estimators, not {figure['hide']!r}")
+    for name in figure["hide"]:
+        check_choice("figure.hide", name, BUILT_IN | dict(config["estimators"] or {}))
     others = [set(list(block)[1:]) for block in config["grid"].values()]
     if figure["columns"] is not None and not all(figure["columns"] in keys for keys in others):
         raise InputError(

@@ -1,8 +1,6 @@
 # @package _global_
 # What Tables 1 to 5 have in common.
 n: null   # as many events as the data has
-proxy:
-  k: 20
 figure:
   hide: [IPS, SNIPS, DM, IIPS, PIPS]
 table:

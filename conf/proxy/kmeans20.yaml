@@ -1,0 +1,3 @@
+# The Open Bandit tables' default.
+defaults: [kmeans, _self_]
+k: 20
