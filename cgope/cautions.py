@@ -17,6 +17,7 @@ BLOCKING = {
     "few_effective_events",
     "propensity_mismatch",
     "model_only",
+    "counted_as_zero",
 }
 
 
@@ -57,7 +58,7 @@ def about_target(found: dict[str, Any], estimator: str, weight: str | None) -> I
             "The propensities do not agree with what was shown"
             + (
                 ""
-                if mean is None
+                if mean is None or abs(mean - 1) < 0.05
                 else f" (the mean proxy weight, which should be 1, is {mean:.2f})"
             )
             + ". Either they are wrong, or the logged table lists items that could not have been "
@@ -75,6 +76,19 @@ def about_target(found: dict[str, Any], estimator: str, weight: str | None) -> I
             f"The weights leave the equivalent of only {size:.0f} events, so the interval is "
             "unreliable. Log more events, or explore the items that this target favours.",
         )
+    uncounted = {"IPS": found["new_action_mass"], "IIPS": found["empty_intersection_rate"]}
+    if (share := uncounted.get(estimator, 0)) > 1e-9:
+        yield Caution(
+            "counted_as_zero",
+            f"{estimator} counts {percent(share)} of the target's probability as earning nothing, "
+            "so its lift is no guide. Include DR or PDR in --estimators.",
+        )
+    if found["new_action_mass"] is not None:
+        yield from _about_support(found)
+    yield from _about_method(found)
+
+
+def _about_support(found: dict[str, Any]) -> Iterator[Caution]:
     if (mass := found["new_action_mass"]) > 1e-9:
         yield Caution(
             "new_items",
@@ -106,6 +120,9 @@ def about_target(found: dict[str, Any], estimator: str, weight: str | None) -> I
             "New items are hardly closer to their proxies than to any other old item, so PIPS "
             "and PDR have little to go on.",
         )
+
+
+def _about_method(found: dict[str, Any]) -> Iterator[Caution]:
     if found["model_r2"] is not None and found["model_r2"] <= 0:
         yield Caution(
             "weak_model",

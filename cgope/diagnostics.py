@@ -72,12 +72,14 @@ def diagnose(
                 strict=True,
             )
         )
-        if (
-            kind == "proxy"
-            and log.candidates.probabilities is None
-            and not _could_average_one(raw, log)
-        ):
-            agree = False
+    if agree and log.candidates.probabilities is None:
+        # A bare list asserts that its items could be shown. Without that, the weights lose mass.
+        full = (
+            unclipped.proxy_weights
+            if has_features
+            else unclipped.intersection_weights + target.support.empty
+        )
+        agree = _could_average_one(full, log)
     distances = _proxy_distances(target, seed) if has_features else None
     found |= dict(
         zip(("proxy_distance", "old_item_distance"), distances or (None, None), strict=True)
@@ -97,7 +99,9 @@ def _propensities_agree(log: Log, counts: Ints) -> bool | None:
         return None
     logged = log.candidates
     if logged.probabilities is None:
-        return _could_average_one(1 / (log.propensities * old_sets(logged)[0]), log)
+        # Rarely shown items leave this mean below 1 in most honest logs, so only an excess counts.
+        inverses = 1 / (log.propensities * old_sets(logged)[0])
+        return bool(inverses.mean() <= 1) or _could_average_one(inverses, log)
 
     def expected_propensity(events: Ints) -> Floats:
         lists = logged.take(events)

@@ -171,6 +171,10 @@ def evaluate(
         checked = diagnostics.diagnose(
             estimates.target, replays[name], facts, items is not None, seed
         )
+        if logged is None:  # Nothing then says which items were old.
+            checked = dict.fromkeys(checked) | {
+                key: checked[key] for key in ("never_shown_mass", "model_r2")
+            }
         warnings = [*general, *cautions.about_target(checked, lead, PREFERENCE[lead])]
         bounds = reward_range and diagnostics.assumption_free_bounds(
             replays[name], reward_range, CONFIDENCE
@@ -197,7 +201,7 @@ def evaluate(
 
 
 def _names(value: Sequence[str]) -> list[str]:
-    return [value] if isinstance(value, str) else list(value)
+    return value.split(",") if isinstance(value, str) else list(value)
 
 
 def _check_settings(

@@ -66,7 +66,9 @@ def test_a_target_per_user_is_the_same_as_its_copies_per_request():
     by_user = pd.concat(policy(u / 4, 1 - u / 4).assign(user=u) for u in range(4))
     copies = by_user.merge(events[["request_id", "user"]])
     options = {"same_for_all": "logged", "context": "user", "group": "user"}
-    joined = cgope.evaluate(events, policy(0.5, 0.5), by_user, keys={"target": "user"}, **options)
+    keyed = {"keys": {"target": "user"}, "columns": {"target.request_id": "uid"}}
+    by_user = by_user.rename(columns={"user": "uid"})
+    joined = cgope.evaluate(events, policy(0.5, 0.5), by_user, **keyed, **options)
     copied = cgope.evaluate(events, policy(0.5, 0.5), copies, **options)
     assert_same(table(joined["target"].estimates), table(copied["target"].estimates))
     assert joined.n_groups == 4
@@ -334,3 +336,22 @@ def test_the_readme_shows_the_examples_run(tmp_path, capsys, monkeypatch):
     Path("shop/events.csv").write_text("mine")
     assert cli.main(["example", "shop"]) == 2
     assert Path("shop/events.csv").read_text() == "mine"
+
+
+def test_a_peaked_logger_with_a_bare_list_is_not_accused():
+    probabilities = np.array([0.7, 0.3 - 1e-5, 1e-5])
+    events = bandit(3000, probabilities, reward=np.arange(3000) % 2)
+    events["propensity"] = probabilities[events.item_id]
+    result = cgope.evaluate(
+        events, {"item_id": range(3)}, policy(0.5, 0.5), estimators="IPS", **SHARED
+    )
+    assert result["target"].diagnostics["propensities_agree"]
+
+
+def test_ips_alone_gives_no_answer_about_new_items():
+    events = bandit(3000, [0.5, 0.5], reward=np.arange(3000) % 2)
+    result = cgope.evaluate(
+        events, policy(0.5, 0.5), policy(0.3, 0.3, 0.4), estimators="IPS", **SHARED
+    )
+    assert "cannot support" in str(result)
+    assert "counted_as_zero" in codes(result.to_dict())

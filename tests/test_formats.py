@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import uuid
 
 import numpy as np
 import pandas as pd
@@ -36,6 +37,9 @@ AS_CSV = {
     "index twice": lambda t: text(t.reset_index(names="Unnamed: 0"), index=True),
     "trailing separators": lambda t: text(t).replace("\n", ",,\n"),
     "shuffled": lambda t: text(t.sample(frac=1, random_state=1).iloc[:, ::-1]),
+    "t and f": lambda t: text(
+        t.assign(reward=t.reward.map({1: "t", 0: "f"})) if "reward" in t else t
+    ),
     "true and false": lambda t: text(t.astype({"reward": bool} if "reward" in t else {})),
 }
 
@@ -77,6 +81,7 @@ def test_every_format_in_one_file_or_several(tmp_path, capsys, listed, suffix, p
         lambda v: "{" + ",".join(map(str, v)) + "}",
         lambda v: str(v).replace("'", '"'),
         lambda v: str(np.array(v)),
+        lambda v: str(list(np.array(v))),
     ],
 )
 def test_lists_as_text(tmp_path, capsys, write):
@@ -131,7 +136,10 @@ def test_integer_ids_match_their_text_without_rounding(tmp_path, capsys):
 @settings(max_examples=25)
 @given(
     st.lists(
-        st.text("ab0 ,;'\"\n<é.", min_size=1).map(lambda s: f"x{s}x"),
+        # Line breaks and commas together can spell whole rows, which is refused as a stray quote.
+        (st.text("ab0 ,;'\"<é.", min_size=1) | st.text("ab ;'\"\n", min_size=1)).map(
+            lambda s: f"x{s}x"
+        ),
         min_size=7,
         max_size=7,
         unique=True,
@@ -198,3 +206,54 @@ def test_accents_match_however_they_are_encoded(tmp_path, capsys):
     tables = renamed([f"caf\u00e9{number}" for number in range(7)])
     tables["new"].item_id = tables["new"].item_id.str.replace("\u00e9", "e\u0301")
     assert_expected(evaluate(tmp_path, capsys, tables, "--predictions"))
+
+
+def test_uuids_match_their_text(tmp_path, capsys):
+    ids = [uuid.UUID(int=number) for number in range(7)]
+    tables = renamed([str(one) for one in ids])
+    renamed(ids)["new"].to_parquet(tmp_path / "new.parquet")
+    tables["new"] = tmp_path / "new.parquet"
+    assert_expected(evaluate(tmp_path, capsys, tables, "--predictions"))
+    braced = renamed([f"{{{one}}}" for one in ids])
+    assert_expected(evaluate(tmp_path, capsys, braced, "--predictions"))
+
+
+def test_integer_ids_as_pandas_stores_them(tmp_path, capsys):
+    tables = renamed(range(7))
+    tables["new"][:5].to_parquet(tmp_path / "new-0.parquet")
+    tables["new"][5:].astype({"item_id": float}).to_parquet(tmp_path / "new-1.parquet")
+    items = tables["items"].drop(columns="item_id").rename_axis("item_id")
+    items.to_parquet(tmp_path / "items.parquet")
+    tables |= {"new": tmp_path / "new-*.parquet", "items": tmp_path / "items.parquet"}
+    assert_expected(evaluate(tmp_path, capsys, tables, "--predictions"))
+
+
+def test_decimal_commas_leave_json_alone(tmp_path, capsys):
+    tables = {name: text(table, sep=";", decimal=",") for name, table in example().items()}
+    tables["new"] = tmp_path / "new.jsonl"
+    example()["new"].to_json(tables["new"], orient="records", lines=True)
+    assert_expected(evaluate(tmp_path, capsys, tables, "--predictions", "--decimal", ","))
+
+
+def test_the_types_of_context_columns():
+    events, logged, new, _ = example().values()
+    times = pd.date_range("2026-03-01", periods=5, freq="7h", tz="UTC")
+    columns = {
+        "bins": pd.cut(events.index, 2),
+        "month": times.tz_localize(None).to_period("M"),
+        "time": times,
+        "iso": [None, *times[1:].astype(str)],
+        "band": ["[18-40]"] * 4 + ["[41-]"],
+        "sex": list("fffmf"),
+    }
+    result = cgope.evaluate(
+        events.assign(**columns), logged, new, context=list(columns), categorical="band"
+    )
+    assert list(result.features["context"].values()) == [
+        "2 categories",
+        "number",
+        "time",
+        "time, 1 missing",
+        "2 categories",
+        "2 categories",
+    ]

@@ -102,6 +102,38 @@ REFUSALS = {
     "cut Parquet": ({"items": b"PAR1abc"}, "", "cannot be read"),
     "bad JSON": ({"items": '{"item_id": 1}\n{"item_id"'}, "", "line 2"),
     "ragged row": ({"items": "item_id,a\ntie,1,5\n"}, "", "'tie,1,5' has 3"),
+    "stray quote": (
+        {"items": 'item_id\ta\ntie\t"red\ncap\tx\ncoat\t55"\n'},
+        "",
+        "takes in 2 more rows",
+    ),
+    "open quote": ({"items": 'item_id,a\ntie,"red\ncap,x\n'}, "", "not closed"),
+    "cut list": (
+        {"new": "request_id,item_id,probability\nr1,[1 2 ... 9],[1 0 ... 0]\n"},
+        "",
+        "cut short",
+    ),
+    "null group": ({"events": lambda t: t.assign(user="NULL")}, "--group user", "is NULL"),
+    "money when dropping": (
+        {"events": put("reward", 0, "$12.50")},
+        "--on-invalid drop",
+        "not a number",
+    ),
+    "zero predictions": (
+        {"events": lambda t: t.assign(prediction=0), "new": lambda t: t.assign(prediction=0.003)},
+        "--predictions",
+        "disagree",
+    ),
+    "positions written differently": (
+        {"events": lambda t: t.assign(position=1), "new": lambda t: t.assign(position=0)},
+        "",
+        "holds ['0']",
+    ),
+    "slates that nothing confirms": (
+        {"events": lambda t: pd.concat([t.assign(position=p, propensity=None) for p in (1, 2)])},
+        "",
+        "logged.csv) has no column 'position'",
+    ),
     "twin columns": ({"items": "item_id,a,A\ntie,1,5\n"}, "", "two columns"),
     "missing column": ({"events": without("reward")}, "", "has request_id, item_id, propensity"),
     "hint": ({"events": without("reward")}, "", "--column events.reward=NAME"),
@@ -200,3 +232,4 @@ def test_the_advice_to_ask_for_dm_works(tmp_path, capsys, logged):
     found = evaluate(tmp_path, capsys, tables, "--predictions", "--estimators", "DM")
     assert found["targets"][0]["estimates"]["DM"]["value"] == pytest.approx(0.481)
     assert "model_only" in codes(found)
+    assert found["targets"][0]["diagnostics"]["new_action_mass"] == (logged and pytest.approx(0.4))

@@ -18,7 +18,8 @@ def check_shown(events: Events, logged: ListTable, faults: Faults) -> None:
         state = "is absent from" if logged.shown[event] < 0 else "has probability 0 in"
         return (
             f"{events.place('item_id', event)}: the shown item {events.items.label(event)!r} "
-            f"{state} its candidates in {logged.table.label}; list it there with its probability"
+            f"{state} its candidates in {logged.table.label}; list it there with its probability, "
+            "in enough digits that it does not round to 0"
         )
 
     impossible = logged.shown < 0
@@ -91,7 +92,7 @@ def _agree(first: Floats, second: Floats, tolerance: float) -> Flags:
     for digits in range(2, 9):
         for exact, rounded in ((first, second), (second, first)):
             near = np.isclose(exact, rounded, rtol=0, atol=0.50001 * 10.0**-digits)
-            same |= near & _has_digits(rounded, digits)
+            same |= near & _has_digits(rounded, digits) & (rounded != 0)
     return same
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from ..checks import Floats, InputError
 from .faults import Faults
@@ -76,10 +77,16 @@ def read_events(roles: Roles, options: InputOptions, weighted: bool) -> tuple[Ev
     labels(request)
     groups = requests
     if options.group is not None:
-        groups = labels(table.require(options.group, "Correct --group"))
+        column = table.require(options.group, "Correct --group")
+        groups = labels(column)
+        faults.add(
+            f"no {column}",
+            groups.among(pa.array(["NULL"])) == 0,
+            lambda e: f"{table.place(column, e)} is NULL; give such a request a group of its own",
+        )
     propensities = None
     if weighted and "propensity" in roles.found:
-        propensities = table.numbers(roles.found["propensity"], lenient=faults.drop)
+        propensities = table.numbers(roles.found["propensity"])
     predictions = None
     if options.predictions:
         column = roles.require("prediction", ", or leave out --predictions")

@@ -4,12 +4,13 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow.compute as pc
 
 from ..checks import Floats, InputError, Ints
-from .table import Table, list_sizes
+from .table import Ids, Table, list_sizes
 
-WITH_UNIT = r"^-?([$€£¥] ?[\d.,]+|[\d.,]+( ?[%$€£¥]| \pL{1,5})|\d*\.\d+\pL{1,5})$"
+ISO_DATE = r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?$"
 MAX_FEATURES = 2_000
 MAX_CELLS = 500_000_000
 
@@ -34,7 +35,7 @@ def encode(
     table = table.take(rows)
     blocks, kinds, width = [np.empty((len(rows), 0))], {}, 0
     for column in columns:
-        block, kinds[column] = _column(table, column, column in categorical)
+        block, kinds[column] = _column(table, column, column in categorical, fix)
         width += int(block.max()) + 1 if block.ndim == 1 else block.shape[1]
         if width > MAX_FEATURES or width * len(rows) > MAX_CELLS:
             raise InputError(
@@ -53,32 +54,45 @@ def min_max(values: Floats) -> Floats:
     return (values - low) / np.where(span > 0, span, 1)
 
 
-def _column(table: Table, column: str, categorical: bool) -> tuple[np.ndarray, str]:
+def _column(table: Table, column: str, categorical: bool, fix: str) -> tuple[np.ndarray, str]:
     """A block of features, or a vector of category codes."""
-    if (lists := table.lists(column)) is not None:
+    if not categorical and (lists := table.lists(column)) is not None:
         sizes = list_sizes(lists)
         if (odd := (sizes != np.median(sizes)) | (sizes == 0)).any():
             raise InputError(
                 f"{table.place(column, int(odd.argmax()))}: a list of {sizes[odd.argmax()]} "
                 f"values, where others have {np.median(sizes):.0f}; an embedding needs one length "
-                "throughout"
+                f"throughout. {fix}"
             )
         entries = table.exploded({column: lists}, [])
         values = entries.numbers(column)
         _check_finite(entries, column, ~np.isfinite(values))
         return values.reshape(len(table), -1), f"list of {sizes[0]} numbers"
-    if categorical or not _holds_numbers(table, column):
+    if not categorical and _holds_numbers(table, column):
+        values, kind = table.numbers(column), "number"
+        _check_finite(table, column, np.isinf(values))
+    else:
         ids = table.ids(column).sorted()  # so that the order of the rows cannot matter
-        codes = np.where(ids.codes < 0, len(ids.labels), ids.codes)
-        return codes, _noting(f"{len(ids.labels):,} categories", (ids.codes < 0).sum())
-    values = table.numbers(column)
-    _check_finite(table, column, np.isinf(values))
+        if categorical or (times := _times(ids)) is None:
+            codes = np.where(ids.codes < 0, len(ids.labels), ids.codes)
+            return codes, _noting(f"{len(ids.labels):,} categories", (ids.codes < 0).sum())
+        values, kind = times, "time"
     absent = np.isnan(values)
     if absent.all():
         return np.empty((len(table), 0)), "empty"
     scaled = min_max(np.where(absent, values[~absent].mean(), values))
     block = np.column_stack([scaled, absent] if absent.any() else [scaled])
-    return block, _noting("number", absent.sum())
+    return block, _noting(kind, absent.sum())
+
+
+def _times(ids: Ids) -> Floats | None:
+    """In seconds, if every value is an ISO 8601 date or time."""
+    if not pc.all(pc.match_substring_regex(ids.labels, ISO_DATE)).as_py():
+        return None
+    times = pd.to_datetime(ids.labels.to_pandas(), utc=True, format="ISO8601", errors="coerce")
+    if times.isna().any():
+        return None
+    return np.append((times - times.min()).dt.total_seconds(), np.nan)[ids.codes]
 
 
 def _holds_numbers(table: Table, column: str) -> bool:
@@ -89,9 +103,7 @@ def _holds_numbers(table: Table, column: str) -> bool:
     if not failed.any():
         return True
     numeric = ~np.isnan(values)
-    numeric[:-1] |= table.has_decimal_mark(ids) | pc.match_substring_regex(
-        ids.labels, WITH_UNIT
-    ).to_numpy(zero_copy_only=False)
+    numeric[:-1] |= table.looks_numeric(ids)
     if numeric[ids.codes].sum() <= (numeric | failed)[ids.codes].sum() / 2:
         return False
     row = int(failed[ids.codes].argmax())

@@ -15,33 +15,23 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
 import pyarrow.parquet
 
 from ..checks import InputError
+from .delimited import HEAD_BYTES, read_csv
+from .naming import normal
 
 # A path or a glob, a data frame, an Arrow table, or a mapping from column names to arrays.
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | pa.Table | Mapping[str, Any]
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
-SEPARATORS = ",;\t|"
-HEAD_BYTES, HEAD_LINES = 2**20, 50
+JSON_SUFFIXES = {".jsonl", ".ndjson", ".json"}
 NOT_UTF8 = "it is not UTF-8 text; save it as CSV UTF-8, Parquet or JSON Lines"
-
-
-def normal(name: str) -> str:
-    """A column's name without regard to case or spaces: ' Request ID' is request_id."""
-    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
 
 
 def is_index(name: str) -> bool:
     """Whether this is the unnamed row index that pandas saves."""
     return bool(re.fullmatch(r"|unnamed:_[\d.]+|_index_level_\d+_", normal(name)))
-
-
-def is_path(source: Source) -> bool:
-    return isinstance(source, str | os.PathLike)
 
 
 def load(source: Source, label: str, expected: Collection[str]) -> pa.Table:
@@ -67,7 +57,7 @@ def load(source: Source, label: str, expected: Collection[str]) -> pa.Table:
 
 
 def _stacked(parts: list[pa.Table]) -> pa.Table:
-    """One table. A column whose type differs between the files becomes text, which is lossless."""
+    """One table. A column whose type differs between the files becomes text."""
     columns = {}
     for name in parts[0].column_names:
         pieces = [
@@ -76,7 +66,7 @@ def _stacked(parts: list[pa.Table]) -> pa.Table:
         ]
         pieces = [piece for piece in pieces if len(piece)] or pieces[:1]
         if len({piece.type for piece in pieces}) > 1:
-            pieces = [pa.chunked_array([_as_text(piece.to_pylist())]) for piece in pieces]
+            pieces = [pa.chunked_array([as_text(piece.to_pylist())]) for piece in pieces]
         columns[name] = pa.chunked_array([c for one in pieces for c in one.chunks], pieces[0].type)
     return pa.table(columns)
 
@@ -108,7 +98,7 @@ def _from_memory(source: Any, label: str) -> pa.Table:
         try:
             columns.append(pa.array(values, from_pandas=True))
         except (pa.ArrowException, OverflowError):
-            columns.append(_as_text(values))
+            columns.append(as_text(values))
         except TypeError:
             raise InputError(f"{label}: column {name!r} must be a sequence") from None
     if len(sizes := {len(column) for column in columns}) > 1:
@@ -116,13 +106,15 @@ def _from_memory(source: Any, label: str) -> pa.Table:
     return pa.table(columns, names)
 
 
-def _as_text(values: Iterable[Any]) -> pa.Array:
+def as_text(values: Iterable[Any]) -> pa.Array:
     def text(value: Any) -> str | None:
         value = value.tolist() if hasattr(value, "tolist") else value
         if isinstance(value, list | tuple | dict):
             return json.dumps(value, default=str)
         if isinstance(value, bool):
             return str(value).lower()
+        if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+            return str(int(value))  # pandas stores integers as floats beside a missing value
         return None if pd.isna(value) else str(value)
 
     return pa.array([text(value) for value in values], pa.string())
@@ -148,15 +140,24 @@ def _from_file(path: Path, label: str, expected: Collection[str]) -> pa.Table:
         with pa.input_stream(str(path), compression) as stream:
             if head.startswith(b"PAR1"):
                 file = pa.BufferReader(stream.read()) if compression else stream
-                return pyarrow.parquet.ParquetFile(file).read()
-            if {".jsonl", ".ndjson", ".json"} & set(suffixes[-2:]) or head.startswith(b'{"'):
+                return _with_range_index(pyarrow.parquet.ParquetFile(file).read())
+            if JSON_SUFFIXES & set(suffixes[-2:]) or head.startswith(b'{"'):
                 return _json_lines(stream, label)
-            return _csv(stream, head, label, expected)
+            return read_csv(stream, head, label, expected)
     except UnicodeDecodeError:
         raise InputError(f"{label}: {NOT_UTF8}") from None
     except (OSError, pa.ArrowException, csv.Error) as error:
         reason = NOT_UTF8 if "UTF8" in str(error) else f"it cannot be read: {error}"
         raise InputError(f"{label}: {reason}") from None
+
+
+def _with_range_index(table: pa.Table) -> pa.Table:
+    """pandas keeps a named index of consecutive integers in the file's metadata alone."""
+    for index in (table.schema.pandas_metadata or {}).get("index_columns", ()):
+        if isinstance(index, dict) and index["name"] and index["name"] not in table.column_names:
+            values = range(index["start"], index["stop"], index["step"])
+            table = table.append_column(str(index["name"]), pa.array(values, pa.int64()))
+    return table
 
 
 def _json_lines(stream: pa.NativeFile, label: str) -> pa.Table:
@@ -177,64 +178,3 @@ def _json_lines(stream: pa.NativeFile, label: str) -> pa.Table:
         rows += 1
     padded = {name: column + [None] * (rows - len(column)) for name, column in columns.items()}
     return _from_memory(padded, label)
-
-
-def _csv(stream: pa.NativeFile, head: bytes, label: str, expected: Collection[str]) -> pa.Table:
-    lines = head.splitlines(keepends=True)[:HEAD_LINES]
-    if not head.removeprefix(b"\xef\xbb\xbf").strip():
-        return pa.table({})
-    number, separator, names = _header(lines[:-1] if len(head) == HEAD_BYTES else lines, expected)
-    stream.read(sum(map(len, lines[: number + 1])))
-    if not b"".join(lines[number + 1 :]):
-        return pa.table([pa.array([], pa.string())] * len(names), names)
-    ragged = []
-
-    def on_ragged(row: Any) -> str:
-        if not row.text.strip(SEPARATORS + " "):
-            return "skip"
-        ragged.append(row)
-        return "error"
-
-    try:
-        table = pyarrow.csv.read_csv(
-            stream,
-            pyarrow.csv.ReadOptions(column_names=names, block_size=2**24),
-            pyarrow.csv.ParseOptions(
-                delimiter=separator, newlines_in_values=True, invalid_row_handler=on_ragged
-            ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-        )
-    except pa.ArrowInvalid:
-        if not ragged:
-            raise
-        row = ragged[0]
-        raise InputError(
-            f"{label}: the header has {len(names)} fields, but the row {row.text[:80]!r} has "
-            f"{row.actual_columns}; complete or remove that row, and quote values that hold a "
-            f"{separator!r} (quoted decimal commas are read with --decimal ,)"
-        ) from None
-    filled = pa.scalar(False)
-    for column in table.columns:
-        filled = pc.or_(filled, pc.not_equal(pc.utf8_trim_whitespace(column), ""))
-        if pc.all(filled).as_py():
-            return table
-    return table.filter(filled)
-
-
-def _header(lines: list[bytes], expected: Collection[str]) -> tuple[int, str, list[str]]:
-    """The line and separator that give the most expected names, and else the most fields."""
-    wanted = {normal(name) for name in expected}
-    readings = [
-        (number, separator, next(csv.reader([text], delimiter=separator, skipinitialspace=True)))
-        for number, line in enumerate(lines)
-        if (text := line.decode("utf-8-sig")).strip()
-        for separator in SEPARATORS
-    ]
-
-    def merit(reading: tuple[int, str, list[str]]) -> tuple[int, int, int]:
-        number, _, names = reading
-        return len(wanted & set(map(normal, names))), -number, len(names)
-
-    if not readings:
-        raise csv.Error(f"there is no header in its first {HEAD_LINES} lines and 1 MB")
-    return max(readings, key=merit)

@@ -15,8 +15,9 @@ from . import agreement
 from .events import Events, read_events
 from .faults import Faults
 from .features import Features, encode
-from .files import Source, normal
+from .files import Source
 from .lists import ListTable, read_lists
+from .naming import normal
 from .options import InputOptions, Roles
 from .table import Ids, Table
 
@@ -226,6 +227,10 @@ def _item_features(
 
 def _notes(events: Events, lists: dict[str, ListTable], rows: Ints) -> list[str]:
     notes = []
+    if "logged" in lists and not lists["logged"].values:
+        notes.append(
+            "The logged table has no probability column, so each item that it lists counts as old."
+        )
     for name, one in lists.items():
         if one.unused_rows:
             notes.append(

@@ -18,10 +18,10 @@ def join(
     events: Events,
     options: InputOptions,
     faults: Faults,
-) -> tuple[Table, Ints, Ints]:
-    """The table with a row per candidate, each row's list number, and each event's.
+) -> tuple[Table, Ints, Ints, int]:
+    """The table with a row per candidate, each row's list, each event's, and the rows unused.
 
-    Rows that belong to no event are left out, unread. `values` are the number columns in use.
+    Those belong to no event, and are not read. `values` are the number columns in use.
     """
     table, row_keys, event_keys = _keys(roles, kind, events, options, faults)
     position = roles.found.get("position")
@@ -30,14 +30,14 @@ def join(
             f"{table.label} has the column {position!r}, but {events.table.label} has no "
             "position; add it there, or name it with --column events.position=NAME"
         )
-    if row_keys.min() < 0:
+    if unused := int((row_keys < 0).sum()):
         table, row_keys = table.take(np.flatnonzero(row_keys >= 0)), row_keys[row_keys >= 0]
     columns = [roles.require("item_id"), *values, *([position] if position else [])]
     table, row_keys = _row_per_candidate(
         table, columns, position, row_keys, event_keys, events, faults
     )
     if not position or events.positions is None:
-        return table, row_keys, event_keys
+        return table, row_keys, event_keys, unused
 
     positions, width = table.ids(position), len(events.positions.labels)
     if len(table) and positions.codes.min() < 0:
@@ -45,9 +45,23 @@ def join(
             f"{table.place(position, int(positions.codes.argmin()))} is empty; fill it in"
         )
     places = positions.among(events.positions.labels)
+    faults.add(
+        f"no {kind} candidates",
+        events.positions.among(positions.labels) < 0,
+        lambda e: (
+            f"{table.label} has no candidates for {events.request(e)}: its column {position!r} "
+            f"holds {positions.labels[:10].to_pylist()}. Positions are compared as text, so write "
+            "them alike"
+        ),
+    )
     row_lists, event_lists = row_keys * width + places, event_keys * width + events.positions.codes
     used = (places >= 0) & np.isin(row_lists, event_lists)
-    return table.take(np.flatnonzero(used)), row_lists[used], event_lists
+    return (
+        table.take(np.flatnonzero(used)),
+        row_lists[used],
+        event_lists,
+        unused + int((~used).sum()),
+    )
 
 
 def _keys(
@@ -66,7 +80,15 @@ def _keys(
         return table, np.zeros(len(table), np.int64), np.zeros(len(events), np.int64)
     if column := column or options.keys.get(kind):
         fix = f"Correct --key {kind}={column}"
-        key, event_key = table.require(column, fix), events.table.require(column, fix)
+        renamed = not table.find(column) and roles.has_named("request_id")
+        key = (
+            roles.found["request_id"]
+            if renamed
+            else table.require(
+                column, f"{fix}, or name yours with --column {roles.name}.request_id=NAME"
+            )
+        )
+        event_key = events.table.require(column, fix)
         ours = events.table.ids(event_key)
         faults.add(
             f"no {event_key}",

@@ -76,16 +76,18 @@ def read_lists(
     roles: Roles, kind: str, events: Events, options: InputOptions, faults: Faults
 ) -> ListTable:
     columns = _value_columns(roles, kind, options)
-    verifiable = kind == "logged" and (not columns or events.propensities is not None)
+    stated = (
+        events.propensities is not None and not np.isnan(events.propensities[faults.kept]).any()
+    )
+    verifiable = kind == "logged" and (stated or not columns)
     if events.has_slates and not verifiable:
         roles.require(
             "position",
             ". Requests have several events, so each position needs its own distribution",
         )
-    table, row_lists, event_lists = join(
+    table, row_lists, event_lists, unused = join(
         roles, kind, list(columns.values()), events, options, faults
     )
-    unused = len(roles.table) - (len(table) if table.rows is None else len(np.unique(table.rows)))
 
     items = table.ids(roles.require("item_id")).sorted()
     width = len(items.labels) + 1

@@ -1,17 +1,26 @@
-"""The names of targets."""
+"""The names of columns and targets."""
 
+import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from ..checks import InputError
-from .files import Source, is_path
 
 RESERVED = ("events", "logged", "items")
 
 
-def default_name(source: Source) -> str:
+def normal(name: str) -> str:
+    """A column's name without regard to case or spaces: ' Request ID' is request_id."""
+    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+
+
+def is_path(source: Any) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def default_name(source: Any) -> str:
     """A file's stem, or for a pattern what is left of it, or else its folder."""
     if not is_path(source):
         return "target"
@@ -22,7 +31,7 @@ def default_name(source: Source) -> str:
     return stem or path.parent.name.strip("*") or "target"
 
 
-def named_targets(targets: Any) -> dict[str, Source]:
+def named_targets(targets: Any) -> dict[str, Any]:
     """One table, a sequence of tables or a mapping from names to tables, as the last."""
     if isinstance(targets, Mapping) and not any(map(_is_column, targets.values())):
         return unique_names(targets.items())
@@ -30,8 +39,8 @@ def named_targets(targets: Any) -> dict[str, Source]:
     return unique_names((default_name(one), one) for one in listed)
 
 
-def unique_names(pairs: Iterable[tuple[str, Source]]) -> dict[str, Source]:
-    named: dict[str, Source] = {}
+def unique_names(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    named: dict[str, Any] = {}
     for name, source in pairs:
         if not isinstance(name, str) or not name or not name.isprintable():
             raise InputError(

@@ -4,7 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ..checks import InputError, check_choice, check_number
-from .files import Source, normal
+from .files import Source
+from .naming import normal
 from .table import Table
 
 LIST_ROLES = ("request_id", "item_id", "position", "probability")

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -13,12 +14,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..checks import Floats, InputError, Ints
-from .files import Source, is_path, load, normal
+from .files import JSON_SUFFIXES, Source, as_text, load
+from .naming import is_path, normal
 
-MISSING = pa.array(["", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "\\n"])
+NO_ID = pa.array(["", "\\N"])
+MISSING = pa.array(["", "na", "n/a", "#n/a", "nan", "null", "none", "<na>"])
 NUMBER = r"^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 DECIMAL_COMMA = r"^[+-]?[\d.]*,\d+(e[+-]?\d+)?$"
-MARKED_NUMBER = r"^[+-]?\d*([.,]\d+)+([eE][+-]?\d+)?$"
+MARKED_NUMBER = (
+    r"^[+-]?(\d*([.,]\d+)+([eE][+-]?\d+)?"
+    r"|[$€£¥] ?[\d.,]+|[\d.,]+( ?[%$€£¥]| \pL{1,5})|\d*\.\d+\pL{1,5})$"
+)
+BRACED_GUID = r"^\{[0-9A-Fa-f]{8}-[0-9A-Fa-f-]{27}\}$"
+NUMPY_SCALAR = re.compile(r"\bnp\.\w+\((.*?)\)(?=,|$)")
 LIST_ENTRY = re.compile(r"""("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[^,\s][^,]*)""")
 
 
@@ -57,7 +65,8 @@ class Table:
         data = load(source, label, expected)
         if data.num_rows == 0 and not data.column_names:
             raise InputError(f"{label} is empty; it needs a header and at least one row")
-        return cls(label, data, decimal)
+        is_json = is_path(source) and JSON_SUFFIXES & set(Path(str(source)).suffixes[-2:])
+        return cls(label, data, "." if is_json else decimal)
 
     def __len__(self) -> int:
         return self.data.num_rows
@@ -92,7 +101,9 @@ class Table:
         if pa.types.is_floating(values.type):
             values = self._whole_numbers(column, values)
         if pa.types.is_nested(values.type):
-            raise InputError(f"{self.place(column, 0)}: holds a list where one value is needed")
+            raise InputError(
+                f"{self.place(column, 0)}: holds a list or an object where one value is needed"
+            )
         encoded = values.dictionary_encode().combine_chunks()
         codes = encoded.indices.fill_null(-1).to_numpy()
         try:
@@ -105,7 +116,7 @@ class Table:
             labels = pa.array(
                 [text and unicodedata.normalize("NFC", text) for text in labels.to_pylist()]
             )
-        distinct = pc.unique(labels.filter(pc.not_equal(labels, "")))
+        distinct = pc.unique(labels.filter(pc.invert(pc.is_in(labels, NO_ID))).drop_null())
         return Ids(Ids(codes, labels).among(distinct), distinct)
 
     def rows_of(self, column: str, items: pa.Array) -> Ints:
@@ -133,8 +144,8 @@ class Table:
                 raise InputError(f"{self.place(column, 0)}: holds {values.type}, not numbers")
             return values.cast(pa.float64(), safe=False).to_numpy()
         parsed, ids, failed = self.parsed(column)
-        if lenient:  # A wrong decimal mark is a fault of the file, not of some rows.
-            failed &= np.append(self.has_decimal_mark(ids), False)
+        if lenient:  # A way of writing numbers is a fault of the file, not of some rows.
+            failed &= np.append(self.looks_numeric(ids), False)
         if failed.any():
             row = int(failed[ids.codes].argmax())
             raise InputError(self.not_a_number(column, row, ids.label(row)))
@@ -147,7 +158,10 @@ class Table:
         missing = pc.is_in(text, MISSING)
         if self.decimal == ",":
             text = pc.replace_substring(pc.replace_substring(text, ".", "?"), ",", ".")
-        for word, digit in (("true", "1"), ("false", "0")):
+        words = {"true": "1", "false": "0"}
+        if pc.all(pc.or_(missing, pc.is_in(text, pa.array(["t", "f"])))).as_py():  # PostgreSQL's
+            words = {"t": "1", "f": "0"}
+        for word, digit in words.items():
             text = pc.if_else(pc.equal(text, word), digit, text)
         good = pc.match_substring_regex(text, NUMBER)
         values = pc.if_else(good, text, "nan").cast(pa.float64()).to_numpy()
@@ -155,8 +169,8 @@ class Table:
         return np.append(values, np.nan), ids, np.append(failed, False)
 
     @staticmethod
-    def has_decimal_mark(ids: Ids) -> np.ndarray:
-        """Per label: is it digits with points or commas, whichever is the decimal mark?"""
+    def looks_numeric(ids: Ids) -> np.ndarray:
+        """Per label: is it a number with another decimal mark, separators or a unit?"""
         return pc.match_substring_regex(ids.labels, MARKED_NUMBER).to_numpy(zero_copy_only=False)
 
     def not_a_number(self, column: str, row: int, value: str) -> str:
@@ -180,6 +194,8 @@ class Table:
             return values
         if not _is_text(values.type):
             return None
+        if pc.any(pc.match_substring_regex(values[:100], BRACED_GUID)).as_py():
+            return None
         pattern = r"(?s)^\s*(\[.*\]|\{[^:]*\})\s*$"
         if not pc.match_substring_regex(values[:100], pattern).drop_null().to_numpy().any():
             return None
@@ -187,6 +203,11 @@ class Table:
         if not pc.all(pc.or_(listed, pc.equal(pc.utf8_trim_whitespace(values), ""))).as_py():
             return None
         parsed = [_entries(text) for text in values.to_pylist()]
+        for row in (row for row, entries in enumerate(parsed) if "..." in entries):
+            raise InputError(
+                f"{self.place(column, row)}: the list is cut short with '...', as NumPy prints "
+                "long arrays; save it with .tolist(), or as Parquet"
+            )
         return pa.chunked_array([pa.array(parsed, pa.list_(pa.string()))])
 
     def exploded(self, lists: dict[str, pa.ChunkedArray], others: Collection[str]) -> "Table":
@@ -205,7 +226,13 @@ class Table:
     def _values(self, column: str) -> pa.ChunkedArray:
         values = self.data[column]
         if pa.types.is_dictionary(values.type):
-            values = values.cast(values.type.value_type)
+            values = pa.chunked_array(
+                [chunk.dictionary_decode() for chunk in values.chunks], values.type.value_type
+            )
+        if isinstance(
+            values.type, pa.BaseExtensionType
+        ):  # UUIDs, and pandas' periods and intervals
+            values = pa.chunked_array([as_text(values.to_pylist())])
         if pa.types.is_null(values.type) or pa.types.is_string_view(values.type):
             values = values.cast(pa.string())
         return values
@@ -230,7 +257,7 @@ def list_sizes(lists: pa.ChunkedArray) -> Ints:
 
 def _entries(text: str | None) -> list[str | None]:
     """The entries of a list as JSON, Python, NumPy or PostgreSQL print it."""
-    inner = (text or "").strip()[1:-1]
+    inner = NUMPY_SCALAR.sub(r"\1", (text or "").strip()[1:-1])
     try:
         entries = json.loads(f"[{inner}]", parse_int=str, parse_float=str, parse_constant=str)
         return [entry if isinstance(entry, str | None) else json.dumps(entry) for entry in entries]
