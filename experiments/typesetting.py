@@ -107,4 +107,6 @@ def typeset(results: Results, folder: Path) -> None:
 
 
 def _number(value: float, decimals: int = 2) -> str:
+    if value == 0:
+        return "0"
     return "n/a" if np.isnan(value) else f"{value:.{decimals}e}".replace("e-0", "e-")

@@ -17,8 +17,9 @@ def main() -> None:
     for folder in folders:
         present(folder)
         print(f"Drew {folder}")
-    if (root / "claims.csv").exists():
-        print(f"Wrote {write_ledger(root)}")
+    for ledger in root.rglob("claims.csv"):
+        if find(ledger.parent):
+            print(f"Wrote {write_ledger(ledger.parent)}")
 
 
 if __name__ == "__main__":

@@ -71,8 +71,9 @@ CLAIMS = [
     _table(
         3,
         "classes",
-        "PIPS's bias on old items grows with coarser classes",
-        trend(OLD, rising=False),
+        "PIPS's bias on old items grows with coarser classes (K = 5 against 20; at 40 it is 0 by "
+        "construction)",
+        between(OLD, 5, 20, above=1),
     ),
     _table(
         3,
