@@ -25,10 +25,11 @@ def ratios(results: Results) -> Figure:
     figure, grid = style.new_figure(-(-len(panels) // columns), columns)
     for (series, rival), axes in zip(panels, grid.flat, strict=False):
         axes.axhline(1, color="#777777", linewidth=0.8)
+        lines = {}
         for metric, look in LOOKS.items():
             draws = [ratio(o.draws(metric, "PDR"), o.draws(metric, rival)) for o in series.outcomes]
-            style.plot(axes, series, draws, style.METRICS[metric], look)
-        style.finish(axes, series)
+            lines[style.METRICS[metric]] = look, draws
+        style.plot(axes, series, lines)
         style.log_scale([axes])
         setting = describe(series.fixed).replace("reward_model.scale", "model scale")
         axes.set_title(f"PDR / {rival}, {setting}".rstrip(", ").replace(", ", "\n"))

@@ -45,6 +45,7 @@ METRICS = {"mse": "MSE", "bias": "Absolute bias", "variance": "Variance"}
 AXIS_NAMES = {
     "n": "Logged events, n",
     "overlap": "Measured overlap",
+    "environment.keep": "Share of items kept",
     "proxy.k": "Classes, K",
     "environment.seed": "Seed of the world",
 }
@@ -86,26 +87,31 @@ def new_figure(rows: int, columns: int, **sharing: Any) -> tuple[Figure, np.ndar
     return figure, figure.subplots(min(rows, MAX_ROWS), columns, squeeze=False, **sharing)
 
 
-def plot(axes: Axes, series: Series, draws: Sequence[Floats], label: str, style: Look) -> None:
-    """A curve with its 95% band, or points with bars where the x axis has no order."""
-    value, low, high = np.array([interval(one) for one in draws]).T
+def plot(axes: Axes, series: Series, curves: dict[str, tuple[Look, list[Floats]]]) -> None:
+    """Each label's draws as a curve with a 95% band, or points with bars where x has no order."""
     x = _positions(series)
-    if _is_scale(series) and len(x) > 1:
-        axes.plot(x, value, label=label, **style)
-        axes.fill_between(x, low, high, color=style["color"], alpha=0.15, linewidth=0)
-        return
-    if not _is_scale(series):
-        x = x + 0.08 * (len(axes.get_legend_handles_labels()[1]) % 9) - 0.3
-    points: Look = style | {"linestyle": "none"}
-    axes.plot(x, value, label=label, **points)
-    axes.vlines(x, low, high, color=style["color"], linewidth=0.8)
+    for number, (label, (style, draws)) in enumerate(curves.items()):
+        value, low, high = np.array([interval(one) for one in draws]).T
+        if _is_scale(series) and len(x) > 1:
+            axes.plot(x, value, label=label, **style)
+            axes.fill_between(x, low, high, color=style["color"], alpha=0.15, linewidth=0)
+            continue
+        beside = x if _is_scale(series) else x + 0.7 * ((number + 0.5) / len(curves) - 0.5)
+        points: Look = style | {"linestyle": "none"}
+        axes.plot(beside, value, label=label, **points)
+        axes.vlines(beside, low, high, color=style["color"], linewidth=0.8)
+        # An unseen line, by which `log_scale` makes room for the bars.
+        axes.plot(np.tile(beside, 2), np.append(np.maximum(low, value / 30), high), alpha=0)
+    _label_x(axes, series)
 
 
-def finish(axes: Axes, series: Series) -> None:
-    """Set the scales and ticks, once all is plotted."""
+def _label_x(axes: Axes, series: Series) -> None:
     x = _positions(series)
     axes.set_xlabel(AXIS_NAMES.get(series.x, series.x))
-    if not _is_scale(series):
+    if series.x == "dataset":  # nothing is swept
+        axes.set(xlabel="", xticks=[], xlim=(-0.5, 0.5))
+    elif not _is_scale(series):
+        axes.set_xlim(-0.5, len(x) - 0.5)
         axes.set_xticks(x, [fill(str(one.facts[series.x]), 24) for one in series.outcomes])
     elif series.x == "overlap":
         axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
