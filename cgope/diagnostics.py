@@ -1,5 +1,6 @@
 """How far a log can speak for a target."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -88,7 +89,7 @@ def diagnose(
 
 
 def _could_average_one(values: Floats, log: Log) -> bool:
-    mean = Estimate(values.mean(), values - values.mean(), log.groups)
+    mean = replace(Estimate.mean_of(values), groups=log.groups)
     error = np.inf if mean.std_error is None else mean.std_error
     return bool(abs(mean.value - 1) <= max(CLEAR_ERRORS * error, CLEAR_GAP))
 
@@ -163,7 +164,7 @@ def assumption_free_bounds(
     new_mass, centre = target.support.new_mass, log.rewards.mean()
     old_part = weights * (log.rewards - centre) + (1 - new_mass) * centre
     least, most = (
-        Estimate(terms.mean(), terms - terms.mean(), log.groups, confidence)
+        replace(Estimate.mean_of(terms), groups=log.groups, confidence=confidence)
         for terms in (old_part + new_mass * low, old_part + new_mass * high)
     )
     if least.ci_low is None or most.ci_high is None:
