@@ -14,6 +14,7 @@ class Truth:
 
     value: float
     std_error: float = 0.0
+    logged: float | None = None  # the logged system's value, where that is exact
 
 
 @runtime_checkable

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -15,19 +15,7 @@ from ..fingerprint import array_digest
 from . import Truth
 from .generators import GENERATORS, Learned, learn
 from .matrix_files import Layout, read_matrix
-
-
-class System(NamedTuple):
-    """A candidate list per user, in the generator's order, and each candidate's true reward."""
-
-    candidates: Candidates
-    rewards: Floats
-
-    def for_users(self, users: Ints) -> Candidates:
-        own = self.candidates
-        return Candidates(
-            own.offsets, own.items, scores=own.scores, temperature=own.temperature, index=users
-        )
+from .pool import System
 
 
 @dataclass
@@ -120,16 +108,10 @@ class Matrix:
 
     def sample_log(self, n: int | None, rng: np.random.Generator) -> Log:
         assert n is not None
-        users = rng.integers(len(self.user_features), size=n)
-        lists = self.old.candidates.take(np.arange(len(self.user_features)))
-        # Each user's probabilities sum to 1, so user u's items cover [u, u + 1) of the running sum.
-        picks = np.searchsorted(
-            lists.probabilities.cumsum(), users + rng.random(len(users)), "right"
-        )
-        picks = np.clip(picks, lists.offsets[users], lists.offsets[users + 1] - 1)
+        users, items, rewards, _ = self.old.show(n, rng)
         return Log(
-            lists.items[picks],
-            self.old.rewards[picks],
+            items,
+            rewards,
             self.old.for_users(users),
             contexts=self.user_features[users],
             item_features=self.item_features,
@@ -140,8 +122,7 @@ class Matrix:
         return self.new.for_users(log.candidates.index)
 
     def truth(self, tolerance: float, budget: int) -> Truth:
-        lists = self.new.candidates.take(np.arange(len(self.user_features)))
-        return Truth(float(lists.sum(lists.probabilities * self.new.rewards).mean()))
+        return Truth(self.new.value, logged=self.old.value)
 
 
 def _best(scores: Floats, allowed: Flags, count: int) -> Ints:

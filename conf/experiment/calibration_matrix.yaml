@@ -1,0 +1,19 @@
+# @package _global_
+defaults:
+  - override /proxy: nearest
+  - override /environment: matrix
+  - _self_
+title: The recommended estimate and its interval, on a fully observed table
+reproduce: false   # it needs environment.path
+n: 10000
+grid:
+  popularity_to_factorisation:
+    { environment.logged: popularity, environment.target: factorisation, environment.target_temperature: 4.0 }
+  held_out_neighbours_to_cold:
+    { environment.logged: neighbours, environment.target: cold, environment.target_temperature: 4.0 }
+  factorisation_to_neighbours:
+    { environment.logged: factorisation, environment.target: neighbours, environment.target_temperature: 4.0 }
+  factorisation_to_cold:
+    { environment.logged: factorisation, environment.target: cold, environment.target_temperature: 1.0 }
+  held_out_popularity_to_neighbours:
+    { environment.logged: popularity, environment.target: neighbours, environment.target_temperature: 1.0 }

@@ -1,0 +1,39 @@
+"""A system over a finite pool of users or requests, whose value is therefore exact."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cgope import Candidates
+from cgope.candidates import Lists
+from cgope.checks import Floats, Ints
+
+
+class System(NamedTuple):
+    """A candidate list per user, and each candidate's expected reward."""
+
+    candidates: Candidates
+    rewards: Floats
+
+    @property
+    def lists(self) -> Lists:
+        return self.candidates.take(np.arange(len(self.candidates)))
+
+    @property
+    def value(self) -> float:
+        lists = self.lists
+        return float(lists.sum(lists.probabilities * self.rewards).mean())
+
+    def for_users(self, users: Ints) -> Candidates:
+        own = self.candidates
+        return Candidates(
+            own.offsets, own.items, scores=own.scores, temperature=own.temperature, index=users
+        )
+
+    def show(self, n: int, rng: np.random.Generator) -> tuple[Ints, Ints, Floats, Floats]:
+        """For n random users: the user, the shown item, its expected reward and its propensity."""
+        users, lists = rng.integers(len(self.candidates), size=n), self.lists
+        # Each user's probabilities sum to 1, so user u's items cover [u, u + 1) of the running sum.
+        picks = np.searchsorted(lists.probabilities.cumsum(), users + rng.random(n), "right")
+        picks = np.clip(picks, lists.offsets[users], lists.offsets[users + 1] - 1)
+        return users, lists.items[picks], self.rewards[picks], lists.probabilities[picks]
