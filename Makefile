@@ -4,11 +4,14 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 SMOKE := n=200 repetitions=3 output_dir=outputs/smoke
 
-.PHONY: reproduce test smoke figures parity
+.PHONY: reproduce calibrate test smoke figures parity
 
 # Overrides go in ARGS: make reproduce ARGS="repetitions=20"
 reproduce: $(VENV)/.installed
 	$(BIN)/cgope-reproduce $(ARGS)
+
+calibrate: $(VENV)/.installed
+	$(BIN)/cgope-reproduce experiment=calibration $(ARGS)
 
 test: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -9,6 +9,7 @@ from .candidates import Candidates
 from .checks import Ints
 
 BATCH_CANDIDATES = 2**16
+MIN_SIZE = 8  # an event counts as this many candidates, for the arrays that have a row per event
 
 
 def distinct(columns: Sequence[np.ndarray]) -> tuple[Ints, Ints]:
@@ -25,6 +26,15 @@ def distinct(columns: Sequence[np.ndarray]) -> tuple[Ints, Ints]:
     return rows, codes
 
 
+def batches(events: Ints, lists: Sequence[Candidates], width: int = 1) -> list[Ints]:
+    """The events in runs of bounded size. Past 32 numbers a candidate (`width`), runs shrink."""
+    sizes = np.maximum(sum(one.sizes(events) for one in lists), MIN_SIZE)
+    return np.split(
+        events,
+        np.flatnonzero(np.diff(sizes.cumsum() * max(width // 32, 1) // BATCH_CANDIDATES)) + 1,
+    )
+
+
 def in_batches(
     compute: Callable[[Ints], np.ndarray],
     lists: Sequence[Candidates],
@@ -37,8 +47,7 @@ def in_batches(
     """`compute(events)`, a row per event, for all events or the given ones.
 
     An event's result must depend only on its `lists` and its entries in `depends_on`. Events that
-    agree in `sort_by` reach `compute` side by side. `width` is the numbers that it holds per
-    candidate; past 32, batches shrink.
+    agree in `sort_by` reach `compute` side by side.
     """
     if events is None:
         events = np.arange(len(lists[0]))
@@ -51,9 +60,7 @@ def in_batches(
     if sort_by is not None:
         order = np.argsort(sort_by[events], kind="stable")
         events = events[order]
-    ends = np.cumsum(sum(one.sizes(events) for one in lists))
-    cuts = np.flatnonzero(np.diff(ends * max(width // 32, 1) // BATCH_CANDIDATES)) + 1
-    results = np.concatenate([compute(batch) for batch in np.split(events, cuts)])
+    results = np.concatenate([compute(batch) for batch in batches(events, lists, width)])
     out = np.empty_like(results)
     out[order] = results
     return out[copies]

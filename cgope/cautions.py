@@ -10,14 +10,13 @@ from .log import Log
 MIN_REWARDED_EVENTS = 100
 MIN_GROUPS = 30
 MIN_EFFECTIVE_EVENTS = 100
-# With any of these the report draws no conclusion.
+# With any of these the verdict is undecided.
 BLOCKING = {
     "few_rewards",
     "few_groups",
     "few_effective_events",
     "propensity_mismatch",
     "model_only",
-    "counted_as_zero",
 }
 
 
@@ -49,8 +48,23 @@ def about_log(log: Log, dropped: dict[str, int]) -> Iterator[Caution]:
         )
 
 
-def about_target(found: dict[str, Any], estimator: str, weight: str | None) -> Iterator[Caution]:
-    """`weight` is the kind that the report's estimator uses."""
+def about_weights(effective_events: float | None) -> Iterator[Caution]:
+    """Of the weights that the recommended value implies; None where there is no such value."""
+    if effective_events is None:
+        yield Caution(
+            "model_only",
+            "DM rests wholly on the reward model, and its interval leaves out the model's error.",
+        )
+    elif effective_events < MIN_EFFECTIVE_EVENTS:
+        yield Caution(
+            "few_effective_events",
+            f"The estimate rests on the equivalent of only {effective_events:.0f} events, so its "
+            "interval is unreliable. Log more events, or explore the items that this target "
+            "favours.",
+        )
+
+
+def about_target(found: dict[str, Any]) -> Iterator[Caution]:
     if found["propensities_agree"] is False:
         mean = found["mean_weight_proxy"]
         yield Caution(
@@ -64,25 +78,6 @@ def about_target(found: dict[str, Any], estimator: str, weight: str | None) -> I
             + ". Either they are wrong, or the logged table lists items that could not have been "
             "shown. Every weighted estimate is suspect.",
         )
-    if weight is None:
-        yield Caution(
-            "model_only",
-            f"{estimator} rests wholly on the reward model, and its interval leaves out the "
-            "model's error.",
-        )
-    elif (size := found[f"effective_sample_size_{weight}"]) < MIN_EFFECTIVE_EVENTS:
-        yield Caution(
-            "few_effective_events",
-            f"The weights leave the equivalent of only {size:.0f} events, so the interval is "
-            "unreliable. Log more events, or explore the items that this target favours.",
-        )
-    uncounted = {"IPS": found["new_action_mass"], "IIPS": found["empty_intersection_rate"]}
-    if (share := uncounted.get(estimator, 0)) > 1e-9:
-        yield Caution(
-            "counted_as_zero",
-            f"{estimator} counts {percent(share)} of the target's probability as earning nothing, "
-            "so its lift is no guide. Include DR or PDR in --estimators.",
-        )
     if found["new_action_mass"] is not None:
         yield from _about_support(found)
     yield from _about_method(found)
@@ -93,8 +88,8 @@ def _about_support(found: dict[str, Any]) -> Iterator[Caution]:
         yield Caution(
             "new_items",
             f"{percent(mass)} of the target's probability is on items that the old system could "
-            "not have shown for that request. The sampling intervals leave out the bias from "
-            "these new items.",
+            "not have shown for that request. The recommended interval allows for the bias from "
+            "these new items; those of the eight estimators do not.",
         )
     if (mass := found["never_logged_mass"]) > 0.999:
         yield Caution(
@@ -134,8 +129,8 @@ def _about_method(found: dict[str, Any]) -> Iterator[Caution]:
         counts = ", ".join(f"{count:,} {kind}" for kind, count in clipped.items())
         yield Caution(
             "clipped_weights",
-            f"--max-weight clipped some weights ({counts}). That adds a bias that the intervals "
-            "leave out.",
+            f"--max-weight clipped some weights ({counts}). That adds a bias that the estimators' "
+            "intervals leave out. The recommended value ignores this option.",
         )
 
 

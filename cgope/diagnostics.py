@@ -8,7 +8,7 @@ from scipy.special import chdtrc
 
 from .batches import in_batches
 from .checks import Floats, Ints, Unavailable
-from .inference import Estimate
+from .inference import Estimate, effective_size
 from .log import Log
 from .proxies.kmeans import old_sets
 from .replay import Replay
@@ -65,11 +65,15 @@ def diagnose(
         except Unavailable:
             found |= dict.fromkeys(names)
             continue
-        size = used.sum() ** 2 / np.square(used).sum() if used.any() else 0.0
         found |= dict(
             zip(
                 names,
-                (float(size), float(raw.mean()), float(raw.max()), int((raw > used).sum())),
+                (
+                    effective_size(used),
+                    float(raw.mean()),
+                    float(raw.max()),
+                    int((raw > used).sum()),
+                ),
                 strict=True,
             )
         )

@@ -2,42 +2,30 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
 from typing import Any, NoReturn
 
 import numpy as np
 
 from . import cautions, diagnostics
 from .checks import InputError, Unavailable, check_choice, check_number
-from .estimation import Estimates, apply_estimators
+from .conclusions import conclude
+from .estimation import apply_estimators
 from .estimators import BUILT_IN
-from .inference import Estimate
 from .log import Log
 from .proxies import Proxy
 from .proxies.kmeans import KMeans
 from .proxies.nearest import Nearest
+from .recommending.recommendation import appraise, observed
 from .replay import Replay
-from .report.result import CONFIDENCE, LOGGED, Comparison, Evaluation, TargetResult
+from .report.result import CONFIDENCE, LOGGED, Evaluation, TargetResult
 from .rewards.crossfit import CrossFit
-from .rewards.default import StagedModel, is_binary, on_item_codes
+from .rewards.default import default_learner, is_binary, on_item_codes
 from .rewards.learners import check_learner
 from .tables.features import MAX_CELLS
 from .tables.files import Source
 from .tables.inputs import Inputs, read_inputs
 from .tables.naming import named_targets
 from .tables.options import InputOptions
-
-# The report leads with the first of these that is available. Each has its kind of weight.
-PREFERENCE = {
-    "PDR": "proxy",
-    "DR": "plain",
-    "IDR": "intersection",
-    "PIPS": "proxy",
-    "SNIPS": "plain",
-    "IIPS": "intersection",
-    "DM": None,
-    "IPS": "plain",
-}
 
 
 def evaluate(
@@ -152,48 +140,44 @@ def evaluate(
         raise InputError(f"--reward-range must hold the mean logged reward, {log.rewards.mean():g}")
     say(f"Read {len(log):,} events and {len(inputs.catalogue):,} items")
 
-    replays, found = {}, {}
+    facts = diagnostics.describe_log(log, len(inputs.catalogue))
+    general = list(cautions.about_log(log, inputs.dropped))
+    results, appraisals = [], {LOGGED: observed(log, CONFIDENCE)}
     for number, (name, candidates) in enumerate(inputs.targets.items(), 1):
         say(f"Estimating {name} ({number} of {len(sources)})")
         model = inputs.predictions.get(name, first.reward_model)
-        replays[name] = replace(first, candidates=candidates, reward_model=model)
-        clipped = replace(replays[name], max_weight=max_weight)
-        found[name] = apply_estimators(
-            clipped, {name: BUILT_IN[name] for name in chosen}, CONFIDENCE
-        )
-    lead = _leading_estimator(found)
-
-    say("Checking the diagnostics")
-    facts = diagnostics.describe_log(log, len(inputs.catalogue))
-    general = list(cautions.about_log(log, inputs.dropped))
-    results = []
-    for name, estimates in found.items():
-        checked = diagnostics.diagnose(
-            estimates.target, replays[name], facts, items is not None, seed
-        )
+        replay = replace(first, candidates=candidates, reward_model=model)
+        clipped = replace(replay, max_weight=max_weight)
+        estimates = apply_estimators(clipped, {n: BUILT_IN[n] for n in chosen}, CONFIDENCE)
+        checked = diagnostics.diagnose(clipped, replay, facts, items is not None, seed)
         if logged is None:  # Nothing then says which items were old.
-            checked = dict.fromkeys(checked) | {
-                key: checked[key] for key in ("never_shown_mass", "model_r2")
-            }
-        warnings = [*general, *cautions.about_target(checked, lead, PREFERENCE[lead])]
+            kept = {key: checked[key] for key in ("never_shown_mass", "model_r2")}
+            checked = dict.fromkeys(checked) | kept
+        if weighted:
+            own = predictions or reward_model is not None
+            appraisals[name] = appraise(
+                replay, inputs.log.item_features, CONFIDENCE, minimize=minimize, own_model=own
+            )
+        elif not estimates:
+            raise InputError(f"DM cannot be computed: {estimates.skipped['DM']}")
+        size = appraisals[name].effective_events if weighted else None
+        warnings = [*general, *cautions.about_weights(size), *cautions.about_target(checked)]
         bounds = reward_range and diagnostics.assumption_free_bounds(
-            replays[name], reward_range, CONFIDENCE
+            replay, reward_range, CONFIDENCE
         )
-        skipped = {
-            n: "not among --estimators" for n in BUILT_IN if n not in chosen
-        } | estimates.skipped
+        skipped = {n: "not among --estimators" for n in BUILT_IN if n not in chosen}
+        skipped |= estimates.skipped
         results.append(TargetResult(name, dict(estimates), skipped, checked, bounds, warnings))
-    observed = replace(Estimate.mean_of(log.rewards), groups=log.groups, confidence=CONFIDENCE)
-    values = {LOGGED: observed} | {name: estimates[lead] for name, estimates in found.items()}
+    results, comparisons = conclude(results, appraisals, baseline or LOGGED, minimize, reward_range)
     return Evaluation(
         n_events=len(log),
         n_groups=len(np.bincount(log.groups)) if log.groups is not None else len(log),
-        logged=observed,
+        logged=appraisals[LOGGED].uncertain.estimate,
         targets=results,
-        comparisons=_comparisons(values, baseline or LOGGED),
-        estimator=lead,
+        comparisons=comparisons,
         baseline=baseline or LOGGED,
         minimize=minimize,
+        reward_range=reward_range and (float(reward_range[0]), float(reward_range[1])),
         features=inputs.features,
         dropped=inputs.dropped,
         notes=[*_method_notes(inputs, first, clusters), *inputs.notes],
@@ -235,7 +219,7 @@ def _replay(inputs: Inputs, clusters: int | None, learner: Any, seed: int, fitte
     log = inputs.log
     proxy: Proxy = Nearest() if clusters is None else KMeans(clusters, seed=seed)
     if learner is None:
-        learner = StagedModel(is_binary(log.rewards), log.contexts.shape[1])
+        learner = default_learner(log)
     if log.item_features is None:
         proxy, learner = _NoProxy(), on_item_codes(learner)
         log = log.replacing(item_features=np.arange(len(inputs.catalogue), dtype=float)[:, None])
@@ -255,24 +239,6 @@ def _check_design(log: Log) -> None:
         )
 
 
-def _leading_estimator(found: dict[str, Estimates]) -> str:
-    """One for all targets, so that their differences compare like with like."""
-    for name in PREFERENCE:
-        if all(name in estimates for estimates in found.values()):
-            return name
-    reasons = dict.fromkeys(
-        f"{n}: {why}" for one in found.values() for n, why in one.skipped.items()
-    )
-    raise InputError(f"None of --estimators can be computed for every target. {'. '.join(reasons)}")
-
-
-def _comparisons(values: dict[str, Estimate], baseline: str) -> list[Comparison]:
-    """Each target against the baseline, then each against those that were given before it."""
-    others = [name for name in values if name not in (LOGGED, baseline)]
-    pairs = [(baseline, name) for name in others] + list(combinations(others, 2))
-    return [Comparison(name, base, values[name] - values[base]) for base, name in pairs]
-
-
 def _method_notes(inputs: Inputs, first: Replay, clusters: int | None) -> list[str]:
     notes = []
     if inputs.predictions:
@@ -284,12 +250,12 @@ def _method_notes(inputs: Inputs, first: Replay, clusters: int | None) -> list[s
         kind = "binary" if is_binary(first.log.rewards) else "continuous"
         basis = "item features" if inputs.features["items"] else "the ids of the most shown items"
         basis += " and the context" if inputs.features["context"] else ", with no --context"
-        notes.append(f"Reward model: cross-fitted for a {kind} reward on {basis}.")
+        notes.append(f"The estimators' reward model: cross-fitted for a {kind} reward on {basis}.")
     if inputs.features["items"]:
         notes.append(
-            f"Proxies: {clusters} K-means classes per request."
+            f"The estimators' proxies: {clusters} K-means classes per request."
             if clusters
-            else "Proxies: the nearest old item."
+            else "The estimators' proxies: the nearest old item."
         )
     if inputs.by_position:
         notes.append(

@@ -48,22 +48,19 @@ class Estimate:
     @property
     def ci_low(self) -> float | None:
         """The lower end of Student's t interval, with one degree of freedom fewer than groups."""
-        return self._quantile((1 - self.confidence) / 2)
+        error = self.std_error
+        return None if error is None else self.value - multiplier(self) * error
 
     @property
     def ci_high(self) -> float | None:
-        return self._quantile((1 + self.confidence) / 2)
+        error = self.std_error
+        return None if error is None else self.value + multiplier(self) * error
 
     @property
     def _n_groups(self) -> int:
         if self.groups is not None:
             return int(self.groups.max()) + 1
         return 0 if self.influence is None else len(self.influence)
-
-    def _quantile(self, level: float) -> float | None:
-        if (error := self.std_error) is None:
-            return None
-        return self.value + float(stdtrit(self._n_groups - 1, level)) * error
 
     def __sub__(self, other: "Estimate") -> "Estimate":
         if not isinstance(other, Estimate):
@@ -75,3 +72,13 @@ class Estimate:
 
     def __repr__(self) -> str:
         return f"Estimate(value={self.value!r}, std_error={self.std_error!r})"
+
+
+def multiplier(estimate: Estimate) -> float:
+    """The standard errors from the value to an end of its interval."""
+    return float(stdtrit(estimate._n_groups - 1, (1 + estimate.confidence) / 2))
+
+
+def effective_size(weights: Floats) -> float:
+    """How many equally weighted events would give as exact a mean."""
+    return float(weights.sum() ** 2 / np.square(weights).sum()) if weights.any() else 0.0

@@ -109,6 +109,11 @@ class Log:
         other.__dict__.pop("context_codes", None)
         return other
 
+    def shown(self, events: Ints) -> Lists:
+        """These events' shown items, as lists of one."""
+        columns = np.arange(len(events) + 1), self.items[events], np.ones(len(events))
+        return Lists(*map(read_only, columns))
+
     @cached_property
     def context_codes(self) -> Ints:
         """Per event, a number that events with an equal context share."""

@@ -73,17 +73,29 @@ def _restricted(target: Candidates, events: Ints, lists: Lists, old: Flags) -> L
 
 def is_old(logged: Lists, target: Lists) -> Flags:
     """For each target candidate: did its event's logged list give it a positive probability?"""
-    return _is_old(logged, target, np.zeros(max(logged.items.max(), target.items.max()) + 1, bool))
+    at = places(logged, target)
+    return (at >= 0) & (logged.probabilities[at] > 0)
 
 
 @kernel
-def _is_old(logged: Lists, target: Lists, explored: Flags) -> Flags:
-    out = np.empty(len(target.items), np.bool_)
-    for i in range(len(logged.offsets) - 1):
-        for j in range(logged.offsets[i], logged.offsets[i + 1]):
-            explored[logged.items[j]] = logged.probabilities[j] > 0
-        for j in range(target.offsets[i], target.offsets[i + 1]):
-            out[j] = explored[target.items[j]]
-        for j in range(logged.offsets[i], logged.offsets[i + 1]):
-            explored[logged.items[j]] = False
+def places(lists: Lists, asked: Lists) -> Ints:
+    """For each item asked about, its place in `lists.items` within its event's list, or -1.
+
+    A hash table of one list at a time keeps the cost independent of the catalogue's size.
+    """
+    bits = int(np.log2(np.diff(lists.offsets).max())) + 4
+    table, mask = np.full(1 << bits, -1), (1 << bits) - 1
+    out = np.empty(len(asked.items), np.int64)
+    for i in range(len(lists.offsets) - 1):
+        start = lists.offsets[i]  # entries below it are those of earlier lists, and count as free
+        for j in range(start, lists.offsets[i + 1]):
+            slot = (lists.items[j] * 2654435761 >> 16) & mask
+            while table[slot] >= start:
+                slot = (slot + 1) & mask
+            table[slot] = j
+        for j in range(asked.offsets[i], asked.offsets[i + 1]):
+            slot = (asked.items[j] * 2654435761 >> 16) & mask
+            while table[slot] >= start and lists.items[table[slot]] != asked.items[j]:
+                slot = (slot + 1) & mask
+            out[j] = table[slot] if table[slot] >= start else -1
     return out

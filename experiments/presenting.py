@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from .calibration.scoring import settings_table
 from .choices import choices_table
 from .figures import draw
 from .results import Results
@@ -17,3 +18,5 @@ def present(folder: Path) -> None:
         typeset(results, folder)
     if results.config["figure"]["kind"] == "choices":
         write_csv(folder / "choices.csv", choices_table(series_of(results)))
+    if results.config["figure"]["kind"] == "calibration":
+        write_csv(folder / "settings.csv", settings_table(results))

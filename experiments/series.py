@@ -77,7 +77,7 @@ def series_of(results: Results) -> list[Series]:
         measures = pd.DataFrame()
         if results.measures is not None:
             own = results.measures[results.measures["cell"] == number].set_index("repetition")
-            measures = own[list(results.config["measures"])]
+            measures = own.iloc[:, own.columns.get_loc("cell") + 1 :]
         facts = results.cells.iloc[number].to_dict()
         outcomes[number] = Outcome(
             facts, wide["estimate"][rows["estimator"].unique()], wide["std_error"], measures

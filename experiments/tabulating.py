@@ -47,9 +47,10 @@ def tabulate(job: Job, records: list[list[Record]], truths: list[Truth]) -> Resu
         labels = point.keys | {"dataset": cell.environment.dataset}
         described = {"cell": number, "blocks": " ".join(point.blocks)}
         cells.append(labels | described | _facts(cell, rows, truth))
-        measured = pd.DataFrame(
-            [row["measures"] for row in rows], columns=list(cell.measures), dtype=float
-        )
+        measured = pd.DataFrame([row["measures"] for row in rows], dtype=float)
+        for name in cell.measures:
+            if not any(name in (column, column.partition(".")[0]) for column in measured):
+                measured[name] = np.nan
         repetitions = point.keys | {"cell": number, "repetition": np.arange(len(rows))}
         measures.append(pd.DataFrame(repetitions).join(measured))
         for name, values in _values(cell, rows).items():
@@ -70,6 +71,8 @@ def tabulate(job: Job, records: list[list[Record]], truths: list[Truth]) -> Resu
 
 def _facts(cell: Cell, rows: list[Record], truth: Truth) -> dict[str, float]:
     facts = {"truth": truth.value, "truth_se": truth.std_error}
+    if truth.logged is not None:
+        facts["logged_truth"] = truth.logged
     for name, values in pd.DataFrame([row["diagnostics"] for row in rows]).items():
         facts |= {name: values.mean(), f"{name}_se": standard_error(values.to_numpy())}
     return facts | {"resampled": cell.environment.resampled}

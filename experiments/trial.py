@@ -1,13 +1,14 @@
 """One repetition: draw a log, and run every cell that shares it."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from cgope import Candidates, Replay
+from cgope import Candidates, Estimate, Replay, Unavailable
+from cgope.checks import check_number
 from cgope.estimation import apply_estimators
 from cgope.estimators import Estimator
 from cgope.proxies import Proxy
@@ -61,11 +62,30 @@ def _record(cell: Cell, replay: Replay) -> Record:
     with warnings.catch_warnings(record=True) as raised:
         warnings.simplefilter("always", UserWarning)
         result = apply_estimators(replay, cell.estimators)
-        measured = apply_estimators(replay, cell.measures)
+        measured, unmeasured = _measure(replay, cell.measures)
     return {
         "estimates": {name: [one.value, one.std_error] for name, one in result.items()},
-        "measures": {name: one.value for name, one in measured.items()},
-        "skipped": result.skipped | measured.skipped,
+        "measures": measured,
+        "skipped": result.skipped | unmeasured,
         "warnings": sorted({str(one.message) for one in raised}),
         "diagnostics": {"events": len(replay.log), **result.diagnostics},
     }
+
+
+def _measure(
+    replay: Replay, measures: Mapping[str, Callable[..., Any]]
+) -> tuple[dict[str, float], dict[str, str]]:
+    """The values, and the reasons for those that are absent. A mapping gives one per key."""
+    values, skipped = {}, {}
+    for name, measure in measures.items():
+        try:
+            found = measure(replay.log, replay)
+        except Unavailable as reason:
+            skipped[name] = str(reason)
+            continue
+        parts = found if isinstance(found, Mapping) else {None: found}
+        for key, value in parts.items():
+            number = value.value if isinstance(value, Estimate) else value
+            check_number(f"the value of {name}", number)
+            values[name if key is None else f"{name}.{key}"] = float(number)
+    return values, skipped

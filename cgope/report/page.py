@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import jinja2
 
-from . import wording
+from . import answers, wording
 
 if TYPE_CHECKING:
     from .result import Evaluation
@@ -14,11 +14,11 @@ if TYPE_CHECKING:
 def render(result: "Evaluation", whole: bool) -> str:
     """Without `whole`, only the part that a notebook can embed."""
     numbers = wording.Numbers(result)
-    estimates = [
-        result.logged,
-        *(e for target in result.targets for e in target.estimates.values()),
+    rows = [row for target in result.targets for row in wording.estimate_rows(target)]
+    ends = [
+        result.logged.value,
+        *(end for row in rows for end in (row.value, row.low, row.high) if end is not None),
     ]
-    ends = [end for e in estimates for end in (e.value, e.ci_low, e.ci_high) if end is not None]
     low, span = min(ends), max(ends) - min(ends) or 1.0
 
     def across(value: float) -> float:
@@ -36,6 +36,7 @@ def render(result: "Evaluation", whole: bool) -> str:
         whole=whole,
         numbers=numbers,
         wording=wording,
+        answers=answers,
         across=across,
         ends=(low, low + span),
     )

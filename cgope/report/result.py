@@ -1,12 +1,13 @@
 """What `evaluate` returns."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from ..cautions import Caution
 from ..inference import Estimate
+from ..recommending.recommendation import Comparison, Recommendation
 from . import page, terminal
 
 if TYPE_CHECKING:
@@ -26,30 +27,21 @@ class TargetResult:
     diagnostics: dict[str, Any]
     bounds: tuple[float, float] | None  # on the value, whatever the new items are worth
     warnings: list[Caution]
-
-
-@dataclass(frozen=True)
-class Comparison:
-    target: str
-    baseline: str
-    lift: Estimate  # the paired difference, target minus baseline
+    recommended: Recommendation | None = None  # None without propensities
 
 
 @dataclass(frozen=True, repr=False)
 class Evaluation:
-    """The result of `evaluate`. It prints as the command's report, and `result[name]` is a target.
-
-    `estimator` names the one behind `comparisons` and the report's answer.
-    """
+    """The result of `evaluate`. It prints as the report, and `result[name]` is a target."""
 
     n_events: int
     n_groups: int
     logged: Estimate  # the mean logged reward
     targets: list[TargetResult]
     comparisons: list[Comparison]
-    estimator: str
     baseline: str
     minimize: bool
+    reward_range: tuple[float, float] | None
     features: dict[str, dict[str, str]]
     dropped: dict[str, int]
     notes: list[str]
@@ -58,12 +50,14 @@ class Evaluation:
         return {target.name: target for target in self.targets}[name]
 
     def to_frame(self) -> pd.DataFrame:
-        """A row per target and estimator."""
-        rows = [
-            {"target": target.name, "estimator": name} | _figures(estimate)
-            for target in self.targets
-            for name, estimate in target.estimates.items()
-        ]
+        """A row per target and estimator. The recommended value's interval has no `std_error`."""
+        rows = []
+        for target in self.targets:
+            figures = {name: _figures(one) for name, one in target.estimates.items()}
+            if best := target.recommended:
+                ends = dict(zip(FIELDS, (best.value, None, best.low, best.high), strict=True))
+                figures = {"Recommended": ends} | figures
+            rows += [{"target": target.name, "estimator": name} | figures[name] for name in figures]
         return pd.DataFrame(rows).astype(dict.fromkeys(FIELDS, float))
 
     def to_dict(self) -> dict[str, Any]:
@@ -74,6 +68,7 @@ class Evaluation:
             "n_groups": self.n_groups,
             "logged_value": self.logged.value,
             "confidence": CONFIDENCE,
+            "baseline": self.baseline,
             "minimize": self.minimize,
             "targets": [
                 {
@@ -82,7 +77,7 @@ class Evaluation:
                     "skipped": target.skipped,
                     "diagnostics": target.diagnostics,
                     "bounds": target.bounds and {"low": target.bounds[0], "high": target.bounds[1]},
-                    "recommended": None,
+                    "recommended": target.recommended and asdict(target.recommended),
                     "warnings": [warning._asdict() for warning in target.warnings],
                 }
                 for target in self.targets
@@ -92,9 +87,11 @@ class Evaluation:
                     "target": one.target,
                     "baseline": one.baseline,
                     "lift": one.lift.value,
-                    "lift_low": one.lift.ci_low,
-                    "lift_high": one.lift.ci_high,
-                    "estimator": self.estimator,
+                    "lift_low": one.lift.low,
+                    "lift_high": one.lift.high,
+                    "verdict": one.verdict,
+                    "parts": asdict(one.lift),
+                    "advice": one.advice and asdict(one.advice),
                 }
                 for one in self.comparisons
             ],

@@ -3,7 +3,7 @@
 import textwrap
 from typing import TYPE_CHECKING
 
-from . import wording
+from . import answers, wording
 
 if TYPE_CHECKING:
     from .result import Evaluation
@@ -15,22 +15,25 @@ def render(result: "Evaluation") -> str:
     numbers = wording.Numbers(result)
     blocks = [[_wrapped(wording.overview(result, numbers))]]
     blocks += [
-        [_wrapped(one.headline), _wrapped(one.detail, "  ")]
-        for one in wording.answers(result, numbers)
+        [_wrapped(one.headline), *(_wrapped(text, "  ") for text in one.details)]
+        for one in answers.answers(result, numbers)
     ]
+    blocks.append([_wrapped(text) for text in answers.assumptions(result)])
     rows = [["", *(target.name for target in result.targets)]]
+    by_name = [{row.name: row for row in wording.estimate_rows(t)} for t in result.targets]
     for name in wording.ESTIMATORS:
-        found = [target.estimates.get(name) for target in result.targets]
-        if any(found):
+        if any(found := [own.get(name) for own in by_name]):
             cells = [
-                f"{numbers.plain(e.value)} ({numbers.interval(e)})" if e else "-" for e in found
+                f"{numbers.plain(e.value)} ({numbers.span(e.low, e.high)})" if e else "-"
+                for e in found
             ]
-            rows.append([name + " *" * (name == result.estimator), *cells])
-    rows.append([""] * len(rows[0]))
-    rows += [[label, *cells] for label, _, cells in wording.diagnostic_rows(result, numbers)]
+            rows.append([name, *cells])
+    for section in answers.method_rows(result, numbers), wording.diagnostic_rows(result, numbers):
+        rows += [[""] * len(rows[0])] * bool(section)
+        rows += [[label, *cells] for label, _, cells in section]
     blocks += _tables(rows)
-    legend = "* is used above. Triples are for the plain / intersection / proxy weights."
-    blocks.append([_wrapped(f"{legend} {wording.CAVEAT}")])
+    legend = "Triples are for the plain / intersection / proxy weights."
+    blocks.append([_wrapped(f"{wording.CAVEAT} {legend}")])
     blocks.append([_wrapped(f"Warning: {text}", rest="  ") for text in wording.warnings(result)])
     blocks.append([_wrapped(text, rest="  ") for text in wording.notes(result)])
     return "\n\n".join("\n".join(block) for block in blocks if block)

@@ -7,13 +7,14 @@ from ..cautions import BLOCKING, percent
 from ..inference import Estimate
 
 if TYPE_CHECKING:
-    from .result import Comparison, Evaluation
+    from .result import Evaluation, TargetResult
 
 CAVEAT = (
-    "Intervals are 95% and cover sampling error alone. They take the reward model as given and "
-    "leave out the bias from new items."
+    "The estimators' intervals are 95% and cover sampling error alone: they take the reward model "
+    "as given and leave out the bias from new items."
 )
 ESTIMATORS = {
+    "Recommended": "the answer above; its interval allows for new items",
     "IPS": "reweights the logged rewards, and counts new items as 0",
     "SNIPS": "IPS, rescaled as if new items were like the old ones",
     "DM": "the reward model alone",
@@ -25,26 +26,17 @@ ESTIMATORS = {
 }
 
 
-class Answer(NamedTuple):
-    tone: str  # better, worse, unclear or unsupported
-    headline: str
-    detail: str
-
-
 class Numbers:
     """Formats values to the precision that the report's standard errors support."""
 
     def __init__(self, result: "Evaluation") -> None:
-        leading = [
-            result.logged,
-            *(target.estimates[result.estimator] for target in result.targets),
-        ]
+        leading = [result.logged, *(e for t in result.targets for e in t.estimates.values())]
         errors = [
             one.std_error
             for one in leading
             if one.std_error and one.std_error > 1e-9 * abs(one.value)
         ]
-        scale = min(errors, default=abs(result.logged.value) / 100 or 0.01)
+        scale = errors[0] if errors else abs(result.logged.value) / 100 or 0.01
         self.decimals = min(max(1 - math.floor(math.log10(scale)), 0), 12)
 
     def plain(self, value: float, sign: str = "") -> str:
@@ -70,35 +62,18 @@ def overview(result: "Evaluation", numbers: Numbers) -> str:
     )
 
 
-def answers(result: "Evaluation", numbers: Numbers) -> list[Answer]:
-    return [_answer(result, one, numbers) for one in result.comparisons]
+class Row(NamedTuple):
+    name: str
+    value: float
+    low: float | None
+    high: float | None
 
 
-def _answer(result: "Evaluation", comparison: "Comparison", numbers: Numbers) -> Answer:
-    name, lift = comparison.target, comparison.lift
-    sides = [target for target in result.targets if target.name in (name, comparison.baseline)]
-    other = comparison.baseline if len(sides) == 2 else "the logged system"
-    detail = (
-        f"{result.estimator} puts it at "
-        f"{numbers.plain(result[name].estimates[result.estimator].value)}, a lift of "
-        f"{numbers.plain(lift.value, '+')} ({numbers.interval(lift, '+')})."
-    )
-    blocked = any(warning.code in BLOCKING for target in sides for warning in target.warnings)
-    if blocked or lift.ci_low is None or lift.ci_high is None:
-        headline = f"These logs cannot support a comparison of {name} with {other}."
-        return Answer("unsupported", headline, f"{detail} See the warnings.")
-    if lift.ci_low <= 0 <= lift.ci_high or abs(lift.value) <= 1e-9 * abs(result.logged.value):
-        tone, headline = "unclear", f"{name} shows no clear difference from {other}."
-    else:
-        tone = "better" if (lift.value > 0) != result.minimize else "worse"
-        headline = f"{name} looks {tone} than {other}."
-    for target in sides:
-        if (mass := target.diagnostics["new_action_mass"]) > 1e-9:
-            detail += (
-                " The interval leaves out the bias from new items, which get "
-                f"{percent(mass)} of the probability under {target.name}."
-            )
-    return Answer(tone, headline, detail)
+def estimate_rows(target: "TargetResult") -> list[Row]:
+    best = target.recommended
+    return ([Row("Recommended", best.value, best.low, best.high)] if best else []) + [
+        Row(name, one.value, one.ci_low, one.ci_high) for name, one in target.estimates.items()
+    ]
 
 
 def diagnostic_rows(result: "Evaluation", numbers: Numbers) -> list[tuple[str, str, list[str]]]:

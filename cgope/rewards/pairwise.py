@@ -11,7 +11,7 @@ from sklearn.base import is_classifier
 
 from ..batches import distinct, in_batches
 from ..candidates import Lists
-from ..checks import Floats, InputError, Ints, check_choice, check_number, read_only
+from ..checks import Floats, InputError, Ints, check_choice, check_number
 from ..log import Log
 from ..proxies import Describe, Proxy
 from . import learners
@@ -120,9 +120,7 @@ def _score(
 
 def _shown_classes(log: Log, describe: Describe) -> tuple[Ints, Floats]:
     def batch(events: Ints) -> Floats:
-        columns = np.arange(len(events) + 1), log.items[events], np.ones(len(events))
-        shown = Lists(*map(read_only, columns))
-        classes, centroids = describe(events, shown)
+        classes, centroids = describe(events, log.shown(events))
         return np.column_stack([*np.divmod(classes, 2**32), centroids])  # exact as two floats
 
     found = in_batches(batch, [log.candidates], [log.items])

@@ -1,10 +1,12 @@
 # @package _global_
 defaults:
+  - shared/calibration
+  - override /estimators: [recommended]
+  - override /reward_model: default
   - override /environment: stress
   - override /proxy: nearest
   - _self_
 title: The recommended estimate and its interval, in worlds that are hard for it
-reproduce: false   # `make calibrate` runs it
 # A block is one setting. Every third is held out: it played no part in the method's design.
 grid:
   paper: { environment.seed: 0 }

@@ -1,10 +1,12 @@
 # @package _global_
 defaults:
+  - shared/calibration
+  - override /estimators: [recommended]
+  - override /reward_model: default
   - override /proxy: nearest
   - override /environment: matrix
   - _self_
 title: The recommended estimate and its interval, on a fully observed table
-reproduce: false   # it needs environment.path
 n: 10000
 grid:
   popularity_to_factorisation:

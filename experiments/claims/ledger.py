@@ -1,4 +1,4 @@
-"""claims.csv and REPRODUCTION.md, from whichever tables lie in an output folder."""
+"""claims.csv, REPRODUCTION.md and CALIBRATION.md, from whichever tables lie in a folder."""
 
 import os
 from dataclasses import replace
@@ -8,6 +8,7 @@ import pandas as pd
 
 from cgope.writing import write_text
 
+from ..calibration.page import page
 from ..results import Results, find
 from ..series import Series, series_of
 from ..storage import write_csv
@@ -19,16 +20,25 @@ CLAIMS = [*synthetic.CLAIMS, *real_data.CLAIMS]
 
 
 def write_ledger(root: Path, subfolder: str = "") -> Path:
-    """Write both files, and return the report's path. `subfolder` picks one job of a -m run.
+    """Write the files, and return the report's path. `subfolder` picks one job of a -m run.
 
     Other output folders inside `root`, such as those of data that is not shipped, are included.
     """
     folder = root / subfolder
-    found = []
+    found, calibrations = [], []
     for path in find(root):
         results = Results.read(path)
-        if path.match(str(Path(results.name, subfolder))):
+        if not path.match(str(Path(results.name, subfolder))):
+            continue
+        link = Path(os.path.relpath(path, folder)).as_posix()
+        if results.config["figure"]["kind"] == "calibration":
+            calibrations.append((results, link))
+        else:
             found.append((path, results))
+    if calibrations:
+        write_text(folder / "CALIBRATION.md", page(calibrations))
+        if not found:
+            return folder / "CALIBRATION.md"
     order = list(dict.fromkeys([*(claim.experiment for claim in synthetic.CLAIMS), "worlds"]))
     found.sort(
         key=lambda pair: (

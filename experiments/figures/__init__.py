@@ -11,12 +11,13 @@ from cgope.estimators import BUILT_IN
 from cgope.writing import atomically
 
 from ..results import Results
+from .calibration import calibration
 from .choices import choices
 from .curves import curves
 from .ratios import ratios
 from .style import STYLE
 
-KINDS = {"curves": curves, "ratios": ratios, "choices": choices}
+KINDS = {"curves": curves, "ratios": ratios, "choices": choices, "calibration": calibration}
 
 
 def check_figure(config: dict[str, Any]) -> None:
@@ -26,6 +27,8 @@ def check_figure(config: dict[str, Any]) -> None:
         raise InputError(f"figure.hide must be a list of estimators, not {figure['hide']!r}")
     for name in figure["hide"]:
         check_choice("figure.hide", name, BUILT_IN | dict(config["estimators"] or {}))
+    if figure["kind"] == "calibration" and not {"answer", "rival"} <= set(config["measures"] or ()):
+        raise InputError("figure.kind=calibration needs the measures of experiment=calibration")
     others = [set(list(block)[1:]) for block in config["grid"].values()]
     if figure["columns"] is not None and not all(figure["columns"] in keys for keys in others):
         raise InputError(

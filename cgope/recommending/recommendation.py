@@ -1,0 +1,151 @@
+"""From a target to its recommended value, and from two systems to a verdict."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ..checks import Floats, Unavailable
+from ..estimators import dr
+from ..inference import Estimate, effective_size
+from ..log import Log
+from ..proxies.kmeans import KMeans
+from ..replay import Replay
+from .advice import Advice, TippingPoint, advise, tipping_point
+from .blend import SHARES, Blend, blend
+from .interval import Interval, Uncertain, unshared, with_allowance
+
+NO_NEW_MASS = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Appraisal:
+    """One system's value. The logged system has no `target`, and plain DR no `blend`."""
+
+    uncertain: Uncertain
+    effective_events: float
+    target: Replay | None = None
+    blend: Blend | None = None
+
+    @property
+    def choice(self) -> dict[str, Any]:
+        """The method, as the JSON shows it."""
+        if self.blend is None:
+            return {"estimator": "DR", "proxy": None, "clusters": None, "readings": {}}
+        proxy = self.blend.proxy
+        return {
+            "estimator": "blend",
+            "proxy": proxy and ("kmeans" if isinstance(proxy, KMeans) else "nearest"),
+            "clusters": getattr(proxy, "k", None),
+            "readings": {
+                name: {"value": one.value, "share": SHARES.get(name, 0.0)}
+                for name, one in self.blend.readings.items()
+            },
+        }
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A target against a baseline. `lift` is the paired difference, target minus baseline."""
+
+    target: str
+    baseline: str
+    lift: Interval
+    verdict: str  # better, worse or undecided
+    advice: Advice | None  # where it is undecided
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    """A target's value and its lift over the baseline, with intervals that allow for new items.
+
+    `parts` has both intervals taken apart, under "value" and "lift". The baseline itself has a lift
+    of 0 and the verdict "undecided".
+    """
+
+    value: float
+    low: float | None
+    high: float | None
+    lift: float
+    lift_low: float | None
+    lift_high: float | None
+    verdict: str
+    parts: dict[str, Interval]
+    choice: dict[str, Any]
+    tipping_point: TippingPoint | None
+    advice: Advice | None
+
+
+def observed(log: Log, confidence: float) -> Appraisal:
+    mean = replace(Estimate.mean_of(log.rewards), groups=log.groups, confidence=confidence)
+    return Appraisal(Uncertain(mean, mean), len(log))
+
+
+def appraise(
+    target: Replay,
+    item_features: Floats | None,
+    confidence: float,
+    *,
+    minimize: bool = False,
+    own_model: bool = False,
+) -> Appraisal:
+    """With `own_model`, the target's reward model is the user's, and the blend draws on it too."""
+    log = target.log
+    if target.support.new_mass.mean() <= NO_NEW_MASS:
+        try:
+            plain = dr(log, target)
+        except Unavailable:  # There is no reward model, so the mean reward serves as one.
+            mean = log.rewards.mean()
+            plain = Estimate.mean_of(mean + target.weights * (log.rewards - mean))
+        plain = replace(plain, groups=log.groups, confidence=confidence)
+        return Appraisal(Uncertain(plain, plain), effective_size(target.weights), target)
+    found = blend(target if own_model else replace(target, reward_model=None), item_features)
+    uncertain = with_allowance(found, float(log.rewards.mean()), minimize, confidence)
+    return Appraisal(uncertain, found.effective_events, target, found)
+
+
+def compare(
+    names: tuple[str, str],
+    target: Appraisal,
+    baseline: Appraisal,
+    minimize: bool,
+    blocked: bool,
+) -> Comparison:
+    """`blocked` says that a warning about either system rules a verdict out."""
+    own = theirs = 1.0
+    if target.target and baseline.target:
+        own, theirs = (
+            unshared(target.target, baseline.target),
+            unshared(baseline.target, target.target),
+        )
+    lift = target.uncertain.minus(baseline.uncertain, own, theirs).interval()
+    level = baseline.uncertain.estimate.value
+    if blocked:
+        return Comparison(*names, lift, "undecided", Advice("fix_warnings"))
+    distinct = abs(lift.value) > 1e-9 * abs(level)  # more than rounding
+    if distinct and lift.low is not None and lift.high is not None and lift.low * lift.high > 0:
+        return Comparison(*names, lift, "better" if (lift.value > 0) != minimize else "worse", None)
+    noise = sum(
+        share * side.blend.unsupported * side.blend.reward_spread
+        for side, share in ((target, own), (baseline, theirs))
+        if side.blend
+    )
+    n = len(target.target.log) if target.target else 0
+    return Comparison(*names, lift, "undecided", advise(lift, level, n, noise))
+
+
+def recommend(
+    found: Appraisal, comparison: Comparison, limits: tuple[float, float] | None
+) -> Recommendation:
+    """`comparison` is that with the baseline, and `limits` are those of the expected reward."""
+    value, lift = found.uncertain.interval(limits), comparison.lift
+    tipping = None
+    if found.target and found.blend and comparison.target != comparison.baseline:
+        tipping = tipping_point(found.target, found.uncertain.estimate.value, lift.value)
+    return Recommendation(
+        *(value.value, value.low, value.high),
+        *(lift.value, lift.low, lift.high),
+        verdict=comparison.verdict,
+        parts={"value": value, "lift": lift},
+        choice=found.choice,
+        tipping_point=tipping,
+        advice=comparison.advice if comparison.target != comparison.baseline else None,
+    )

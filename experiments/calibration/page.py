@@ -1,0 +1,155 @@
+"""The text of CALIBRATION.md."""
+
+from collections.abc import Callable, Iterator
+from urllib.parse import quote
+
+import numpy as np
+
+from cgope.checks import Floats
+
+from ..markup import markdown_table
+from ..results import Results
+from .scoring import CAUSES, Setting, median_draws, settings_of
+
+MUCH_NEW_MASS = 0.2
+STEPS = {
+    "Linear model alone (DM)": "rival.DM linear",
+    "Linear model, nearest-item weights (PDR)": "rival.PDR linear",
+    "The estimators' default model alone": "rival.DM default",
+    "The estimators' default model, nearest-item weights": "rival.PDR default",
+    "Features model alone": "answer.proxies_uncorrected",
+    "Features model, chosen proxy weights (the reading by proxies)": "answer.proxies",
+    "Scores model alone": "answer.scores_uncorrected",
+    "Scores model, plain weights (the reading by scores)": "answer.scores",
+    "The reading by rejection": "answer.rejection",
+    "**The blend**": "Recommended",
+    "The blend, given the default model's predictions too": "with_predictions",
+}
+Figure = Callable[[list[Setting]], str]
+
+
+def page(studies: list[tuple[Results, str]]) -> str:
+    """Each study comes with the link to its folder."""
+    everything = [one for results, _ in studies for one in settings_of(results)]
+    counted = [one for one in everything if one.group != "defeat"]
+    groups = {name: [s for s in counted if s.group == name] for name in ("design", "held out")}
+    groups = {
+        f"{k.capitalize()} ({len(v)})": v for k, v in (groups | {"all": counted}).items() if v
+    }
+
+    def table(title: str, rows: dict[str, Figure]) -> str:
+        cells = [[label, *map(figure, groups.values())] for label, figure in rows.items()]
+        return markdown_table([title, *groups], cells)
+
+    parts = [
+        "# Calibration of the recommended estimate",
+        "`cgope-reproduce` generates this page from the tables. Columns are groups of settings, "
+        "each with equal weight. ± is the Monte Carlo standard error, from a bootstrap of the "
+        "logs.",
+        table("Measure (aim)", _measures()),
+        "## The model and the weights",
+        "MSE over that of nearest-item PDR with the linear model, as a geometric mean.",
+        table("Estimate", {label: _relative(name) for label, name in STEPS.items()}),
+        "## The allowances for extrapolation",
+        "Coverage of the value's interval: the mean, and in brackets the least of any setting.",
+        table("Allowances", _allowances()),
+    ]
+    for results, link in studies:
+        parts += _study(results, quote(link))
+    return "\n\n".join(parts) + "\n"
+
+
+def _share(draws: Floats) -> str:
+    return f"{draws[0]:.1%} ± {100 * draws[1:].std():.1f}"
+
+
+def _number(draws: Floats) -> str:
+    return f"{draws[0]:.2f} ± {draws[1:].std():.2f}"
+
+
+def _mean(of: Callable[[Setting], Floats]) -> Figure:
+    return lambda settings: _share(np.mean([of(one) for one in settings], axis=0))
+
+
+def _geometric(of: Callable[[Setting], Floats]) -> Figure:
+    return lambda settings: _number(
+        np.prod([of(s) ** (1 / len(settings)) for s in settings], axis=0)
+    )
+
+
+def _relative(name: str) -> Figure:
+    return _geometric(lambda one: one.relative_mse(name))
+
+
+def _extreme(
+    pick: Callable[..., Setting], of: Callable[[Setting], Floats], form: Callable[[Floats], str]
+) -> Figure:
+    def figure(settings: list[Setting]) -> str:
+        found = pick(settings, key=lambda one: of(one)[0])
+        return f"{form(of(found))} ({found.name})"
+
+    return figure
+
+
+def _width(settings: list[Setting]) -> str:
+    rows = [s.widths for s in settings if s.outcome.facts["new_action_mass"] > MUCH_NEW_MASS]
+    if not rows:
+        return "-"
+    return _share(median_draws(np.array([row[: min(map(len, rows))] for row in rows])))
+
+
+def _measures() -> dict[str, Figure]:
+    return {
+        "Coverage of the value (at least 90%)": _mean(Setting.coverage),
+        "... in the worst setting (at least 80%)": _extreme(min, Setting.coverage, _share),
+        "Coverage of the lift": _mean(lambda one: one.lift_coverage),
+        f"Median width over the assumption-free width, where new mass exceeds {MUCH_NEW_MASS} "
+        "(at most 30%)": _width,
+        "Runs with a wrong verdict (at most 5%)": _mean(lambda one: one.wrong),
+        "Runs with a verdict": _mean(lambda one: one.decided),
+        "MSE over linear nearest-item PDR's, geometric mean (at most 0.5)": _relative(
+            "Recommended"
+        ),
+        "... in the worst setting (at most 2)": _extreme(max, Setting.relative_mse, _number),
+        "MSE over the best rival's in hindsight, geometric mean (at most 2)": _geometric(
+            lambda one: one.relative_mse(to=one.best_rival)
+        ),
+    }
+
+
+def _allowances() -> dict[str, Figure]:
+    def without(*causes: str) -> Figure:
+        def figure(settings: list[Setting]) -> str:
+            draws = np.array([one.coverage(causes) for one in settings])
+            return f"{_share(draws.mean(axis=0))} ({draws[:, 0].min():.0%})"
+
+        return figure
+
+    each = {f"All but {cause}": without(cause) for cause in CAUSES}
+    return {"All": without(), **each, "None": without(*CAUSES)}
+
+
+def _study(results: Results, link: str) -> Iterator[str]:
+    name = results.name
+    yield f"## Data: {'; '.join(results.cells['dataset'].unique())}"
+    yield f"![{name}]({link}/{name}.png)"
+    yield (
+        f"{results.config['repetitions']} logs a setting. [Table]({link}/settings.csv), "
+        f"[settings]({link}/config.yaml). {results.departures}"
+    ).strip()
+    header = ["Setting", "Group", "New mass", "True lift", "Coverage", "Width", "Decided", "Wrong"]
+    rows = [
+        [
+            *(
+                one.name,
+                one.group,
+                f"{one.outcome.facts['new_action_mass']:.2f}",
+                f"{one.lift:+z.4f}",
+            ),
+            *map(_share, (one.coverage(), median_draws(one.widths[None]), one.decided, one.wrong)),
+            _number(one.relative_mse()),
+            f"{_number(one.relative_mse(to=one.best_rival))} ({one.best_rival.partition('.')[2]})",
+        ]
+        for one in settings_of(results)
+    ]
+    yield markdown_table([*header, "MSE / linear PDR", "MSE / best rival"], rows)
