@@ -41,7 +41,7 @@ $(VENV)-obp/.installed: scripts/obp-requirements.txt
 $(VENV)/.installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "cgope needs Python 3.11 or later: run make with PYTHON=python3.12, say")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
-	$(INSTALL) --editable .
+	$(INSTALL) --editable '.[learn]'
 	touch $@
 
 $(VENV)/.installed-dev: $(VENV)/.installed

@@ -9,6 +9,9 @@ if TYPE_CHECKING:
     from .estimation import Estimates, estimate
     from .evaluation import evaluate
     from .inference import Estimate
+    from .learning.job import learn
+    from .learning.learner import PolicyLearner
+    from .learning.result import Learned
     from .log import Log
     from .obp import from_obp
     from .proxies.classes import Classes
@@ -29,15 +32,18 @@ __all__ = [
     "Evaluation",
     "InputError",
     "KMeans",
+    "Learned",
     "Log",
     "Nearest",
     "Pairwise",
+    "PolicyLearner",
     "Predictions",
     "Replay",
     "Unavailable",
     "estimate",
     "evaluate",
     "from_obp",
+    "learn",
 ]
 
 # Names load on first use, so that a command's --help does not wait for numba and scikit-learn.
@@ -50,15 +56,18 @@ _MODULES = {
     "Evaluation": "report.result",
     "InputError": "checks",
     "KMeans": "proxies.kmeans",
+    "Learned": "learning.result",
     "Log": "log",
     "Nearest": "proxies.nearest",
     "Pairwise": "rewards.pairwise",
+    "PolicyLearner": "learning.learner",
     "Predictions": "rewards.given",
     "Replay": "replay",
     "Unavailable": "checks",
     "estimate": "estimation",
     "evaluate": "evaluation",
     "from_obp": "obp",
+    "learn": "learning.job",
 }
 
 

@@ -24,7 +24,7 @@ from .rewards.learners import check_learner
 from .tables.features import MAX_CELLS
 from .tables.files import Source
 from .tables.inputs import Inputs, read_inputs
-from .tables.naming import named_targets
+from .tables.naming import listed, named_targets
 from .tables.options import InputOptions
 
 
@@ -93,10 +93,10 @@ def evaluate(
     0.9
     """
     sources = named_targets(targets)
-    chosen = [name.upper() for name in _names(estimators or list(BUILT_IN))]
+    chosen = [name.upper() for name in listed(estimators or list(BUILT_IN))]
     for name in chosen:
         check_choice("--estimators", name, BUILT_IN)
-    _check_settings(clusters, max_weight, reward_range, seed)
+    _check_settings(clusters, max_weight, seed)
     if baseline is not None:
         check_choice("--baseline", baseline, [LOGGED, *sources])
     if reward_model is not None:
@@ -111,15 +111,15 @@ def evaluate(
     if clusters is not None and items is None:
         raise InputError("--clusters needs the item features of --items")
     options = InputOptions(
-        context=_names(context),
+        context=listed(context),
         columns=columns or {},
         keys=keys or {},
-        same_for_all=_names(same_for_all),
+        same_for_all=listed(same_for_all),
         group=group,
         temperature=temperature,
         predictions=predictions,
-        item_features=_names(item_features or ()),
-        categorical=_names(categorical),
+        item_features=listed(item_features or ()),
+        categorical=listed(categorical),
         on_invalid=on_invalid,
         decimal=decimal,
     )
@@ -134,10 +134,7 @@ def evaluate(
         inputs, clusters, reward_model, seed, fitted=bool({"DM", "DR", "IDR", "PDR"} & set(chosen))
     )
     log, say = first.log, progress or (lambda _: None)
-    if reward_range is None and is_binary(log.rewards):
-        reward_range = (0, 1)
-    if reward_range and not reward_range[0] <= log.rewards.mean() <= reward_range[1]:
-        raise InputError(f"--reward-range must hold the mean logged reward, {log.rewards.mean():g}")
+    reward_range = checked_range(reward_range, log)
     say(f"Read {len(log):,} events and {len(inputs.catalogue):,} items")
 
     facts = diagnostics.describe_log(log, len(inputs.catalogue))
@@ -177,33 +174,32 @@ def evaluate(
         comparisons=comparisons,
         baseline=baseline or LOGGED,
         minimize=minimize,
-        reward_range=reward_range and (float(reward_range[0]), float(reward_range[1])),
+        reward_range=reward_range,
         features=inputs.features,
         dropped=inputs.dropped,
         notes=[*_method_notes(inputs, first, clusters), *inputs.notes],
     )
 
 
-def _names(value: Sequence[str]) -> list[str]:
-    return value.split(",") if isinstance(value, str) else list(value)
-
-
-def _check_settings(
-    clusters: int | None,
-    max_weight: float | None,
-    reward_range: tuple[float, float] | None,
-    seed: int,
-) -> None:
+def _check_settings(clusters: int | None, max_weight: float | None, seed: int) -> None:
     check_number("--seed", seed, 0, 2**32 - 1, whole=True)
     if clusters is not None:
         check_number("--clusters", clusters, 1, whole=True)
     if max_weight is not None:
         check_number("--max-weight", max_weight, 1)
-    if reward_range is not None:
-        if np.shape(reward_range) != (2,):
-            raise InputError(f"--reward-range takes two numbers, not {reward_range!r}")
-        check_number("The low end of --reward-range", reward_range[0])
-        check_number("The high end of --reward-range", reward_range[1], reward_range[0])
+
+
+def checked_range(given: tuple[float, float] | None, log: Log) -> tuple[float, float] | None:
+    """The limits of the expected reward; 0 and 1 for a binary one, unless they are given."""
+    if given is None:
+        return (0.0, 1.0) if is_binary(log.rewards) else None
+    if np.shape(given) != (2,):
+        raise InputError(f"--reward-range takes two numbers, not {given!r}")
+    check_number("The low end of --reward-range", given[0])
+    check_number("The high end of --reward-range", given[1], given[0])
+    if not given[0] <= log.rewards.mean() <= given[1]:
+        raise InputError(f"--reward-range must hold the mean logged reward, {log.rewards.mean():g}")
+    return float(given[0]), float(given[1])
 
 
 @dataclass(frozen=True)

@@ -64,12 +64,16 @@ def example_tables() -> dict[str, pd.DataFrame]:
         "price": price,
         "rating": rating,
     }
+    requests = pd.DataFrame(events).loc[
+        N_REQUESTS * 3 // 4 :, ["request_id", "device", "age", "interest"]
+    ]
     return {
         "events": pd.DataFrame(events),
         "logged": table(old, exploring),
         "production": table(old, policy(old, 0.7)),
         "new": table(new, policy(new, 0.7)),
         "items": pd.DataFrame(items),
+        "requests": requests,
     }
 
 
@@ -88,7 +92,7 @@ def write_example(folder: Path) -> str:
             raise InputError(f"{path} exists and is not the example's; choose another folder")
     for path, text in texts.items():
         write_text(path, text)
-    events, logged, production, new, items = (shlex.quote(str(path)) for path in texts)
+    events, logged, production, new, items, _ = (shlex.quote(str(path)) for path in texts)
     report = shlex.quote(str(folder / "report.html"))
     return (
         f"cgope evaluate --events {events} --logged {logged} --items {items} \\\n"

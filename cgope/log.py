@@ -102,7 +102,7 @@ class Log:
             0 if self.item_features is None else self.item_features.shape[1]
         )
 
-    def replacing(self, **arrays: Floats | None) -> "Log":
+    def replacing(self, **arrays: np.ndarray | None) -> "Log":
         """A copy with other arrays, which are not checked."""
         other = copy.copy(self)
         other.__dict__.update({k: v if v is None else read_only(v) for k, v in arrays.items()})
@@ -133,6 +133,22 @@ class Log:
                 f"{name} has item {candidates.n_items - 1}, but item_features has only "
                 f"{len(self.item_features)} rows"
             )
+
+
+def select(log: Log, events: Ints) -> Log:
+    """The log of these events alone. It shares the candidates' arrays."""
+    names = ("items", "rewards", "contexts", "propensities")
+    some = {n: None if getattr(log, n) is None else getattr(log, n)[events] for n in names}
+    groups = None if log.groups is None else np.unique(log.groups[events], return_inverse=True)[1]
+    selected = log.replacing(groups=groups, **some)
+    selected.__dict__["candidates"] = select_lists(log.candidates, events)
+    return selected
+
+
+def select_lists(candidates: Candidates, events: Ints) -> Candidates:
+    some = copy.copy(candidates)
+    some.__dict__["index"] = read_only(events if some.index is None else some.index[events])
+    return some
 
 
 def _checked_propensities(

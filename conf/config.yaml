@@ -16,9 +16,12 @@ output_dir: null   # by default, a folder under outputs/ named after the overrid
 title: ""
 reproduce: true    # whether cgope-reproduce runs it
 grid: {}           # named blocks; a block's cells are the product of its keys' values
+estimators: {}     # filled by the group of that name
+learner: null      # in a study of policy learning, the settings that its learners share,
+learners: {}       # and each learner's own; the true value of its policy takes an estimate's place
 measures: {}       # callables like estimators, whose values are recorded but estimate nothing
 figure:
-  kind: curves     # curves, ratios, or choices between the values of the first key
+  kind: curves     # curves, ratios, choices between the first key's values, calibration, or values
   columns: null    # for curves: a swept key with an MSE panel per value; null for the three metrics
   hide: []         # estimators that summary.csv has, and the figure and typeset table leave out
 table:

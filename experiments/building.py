@@ -7,9 +7,11 @@ from typing import Any
 from hydra.errors import InstantiationException
 from hydra.utils import get_object, instantiate
 
-from cgope import InputError
+from cgope import InputError, PolicyLearner
 from cgope.checks import check_number
 from cgope.estimators import BUILT_IN, Estimator
+from cgope.learning import require_extra
+from cgope.learning.learner import checked_budget
 from cgope.proxies import Proxy
 from cgope.rewards import RewardModel
 
@@ -17,6 +19,7 @@ from . import trial
 from .composing import Point, Settings
 from .environments import Environment
 from .fingerprint import code_digest, digest, targets
+from .learning.scoring import GIVEN, Pooled, with_clusters
 from .trial import Cell
 
 MAX_EVENTS = 10_000_000
@@ -43,8 +46,11 @@ class Builder:
         estimators, measures = (
             _callables(key, settings[key]) for key in ("estimators", "measures")
         )
-        if not estimators:
-            raise InputError("estimators is empty")
+        learners = _learners(settings, environment)
+        if bool(estimators) == bool(learners):
+            raise InputError(
+                "estimators must be empty beside learners" if learners else "estimators is empty"
+            )
         for name in estimators.keys() & measures.keys():
             raise InputError(f"measures.{name} has the name of an estimator")
         for name in estimators.keys() & BUILT_IN.keys():
@@ -57,7 +63,9 @@ class Builder:
         return Cell(
             key=digest([settings, log_key, code]),
             log_key=log_key,
-            truth_key=digest([settings["environment"], environment.log_key(), code]),
+            truth_key=digest(
+                [settings["environment"], environment.log_key(), code, bool(learners)]
+            ),
             n=settings["n"],
             environment=environment,
             proxy=proxy,
@@ -65,6 +73,7 @@ class Builder:
             scale=scale,
             estimators=estimators,
             measures=measures,
+            learners=learners,
         )
 
     def _section(self, key: str, node: Settings, kind: type) -> Any:
@@ -87,6 +96,26 @@ def _instantiate(key: str, node: Any, **options: Any) -> Any:
         if isinstance(cause, InputError):
             raise InputError(f"{key}.{cause}") from None
         raise InputError(f"{key}: {cause}") from None
+
+
+def _learners(settings: Settings, environment: Any) -> dict[str, PolicyLearner]:
+    entries = settings["learners"] or {}
+    if not isinstance(entries, dict) or not all(isinstance(e, dict) for e in entries.values()):
+        raise InputError(f"learners must map names to settings, not {entries!r}")
+    if entries and not isinstance(environment, Pooled):
+        raise InputError("environment must have a finite pool for learners: clustered or matrix")
+    learners = {}
+    for name, own in entries.items():
+        require_extra()
+        learner = _instantiate("learner", (settings["learner"] or {}) | own)
+        if learner.clusters == GIVEN and not hasattr(environment, "given_clusters"):
+            raise InputError("learner.clusters is given, but this environment gives none")
+        try:
+            checked_budget(with_clusters(learner, environment))
+        except InputError as error:
+            raise InputError(f"learner.{error}") from None
+        learners[str(name)] = learner
+    return learners
 
 
 def _callables(key: str, nodes: Any) -> dict[str, Estimator]:

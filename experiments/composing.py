@@ -22,8 +22,8 @@ from . import experiments
 from .overrides import Override
 
 CELL_GROUPS = ("environment", "reward_model", "proxy")
-GROUPS = ("experiment", "estimators", "runner", *CELL_GROUPS)
-CELL_KEYS = ("n", "seed", "estimators", "measures", *CELL_GROUPS)
+GROUPS = ("experiment", "estimators", "learner", "learners", "runner", *CELL_GROUPS)
+CELL_KEYS = ("n", "seed", "estimators", "learner", "learners", "measures", *CELL_GROUPS)
 MAX_CELLS = 10_000
 
 Settings = dict[str, Any]
@@ -102,7 +102,11 @@ class Composer:
             if one.plain:
                 check_known(one.key, defaults)
             listed = isinstance(one.value, list) and not isinstance(defaults.get(one.key), list)
-            if listed and one.plain and one.key not in ("estimators", "hydra.searchpath"):
+            if (
+                listed
+                and one.plain
+                and one.key not in ("estimators", "learners", "hydra.searchpath")
+            ):
                 axes[one.key] = one.value
             else:
                 fixed.append(one)
@@ -188,7 +192,7 @@ def _varies_by_cell(key: str) -> bool:
 def _check_grid(grid: dict[str, Settings]) -> None:
     for block in grid.values():
         for key, values in block.items():
-            if not _varies_by_cell(key) or key in ("estimators", "measures"):
+            if not _varies_by_cell(key) or key in ("estimators", "learners", "measures"):
                 raise InputError(f"{key} has one value in a table: sweep it with -m {key}=a,b")
             if not values:
                 raise InputError(f"{key} is swept over no values")

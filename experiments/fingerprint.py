@@ -14,6 +14,8 @@ from typing import Any
 
 import numpy as np
 
+from cgope.learning import has_extra
+
 PACKAGES = ("cgope", "numpy", "scipy", "pandas", "scikit-learn", "numba", "hydra-core", "joblib")
 
 
@@ -34,7 +36,8 @@ def array_digest(*arrays: Any) -> str:
 
 def versions() -> dict[str, str]:
     python = ".".join(map(str, sys.version_info[:3]))
-    return {"python": python} | {name: metadata.version(name) for name in PACKAGES}
+    names = PACKAGES + ("jax", "optax") * has_extra()
+    return {"python": python} | {name: metadata.version(name) for name in names}
 
 
 @cache

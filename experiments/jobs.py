@@ -1,11 +1,13 @@
 """A command's jobs: each is one experiment, checked in full before any of them runs."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from cgope import InputError
 from cgope.checks import check_choice, check_number
+from cgope.learning import NO_EXTRA, has_extra
 
 from .building import Builder
 from .composing import CELL_KEYS, Composer, Point, Settings, check_known, is_known
@@ -85,7 +87,10 @@ def _by_experiment(
     known: Settings = {}
     for name in map(str, named or composer.experiments()):
         overrides = [Override(f"experiment={name}", "experiment", name)]
-        if named or composer.defaults(overrides).get("reproduce"):
+        own = {} if named else composer.defaults(overrides)
+        if own.get("reproduce") and own.get("learners") and not has_extra():
+            print(f"Skipped {name}, because {NO_EXTRA}", file=sys.stderr)
+        elif named or own.get("reproduce"):
             overrides += [one for one in given if one.key != "experiment"]
             defaults = composer.defaults(overrides)
             chosen[name] = [one for one in overrides if is_known(one, defaults)]

@@ -4,15 +4,16 @@ import os
 import threading
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cache, partial
 from typing import Any
 
 from joblib import Parallel, delayed, parallel_config
 from threadpoolctl import ThreadpoolController
 
-from .environments import Environment, Truth
+from .environments import Truth
 from .fingerprint import digest
+from .learning.scoring import Pooled
 from .progress import with_progress
 from .storage import Checkpoints
 from .trial import Cell, Record, run_repetition
@@ -51,7 +52,7 @@ class Runner:
         names = [f"{cell.truth_key}/{digest(limits)}" for cell, *limits in wanted]
         done = self._load(names)
         tasks: list[Task] = [
-            ([name], partial(_truth, cell.environment, tolerance, budget))
+            ([name], partial(_truth, cell, tolerance, budget))
             for name, (cell, tolerance, budget) in dict(zip(names, wanted, strict=True)).items()
             if name not in done
         ]
@@ -86,9 +87,13 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _truth(environment: Environment, tolerance: float, budget: int) -> list[Record]:
-    truth = environment.truth(tolerance, budget)
-    return [asdict(truth if isinstance(truth, Truth) else Truth(float(truth)))]
+def _truth(cell: Cell, tolerance: float, budget: int) -> list[Record]:
+    """A learner is measured against the best possible policy."""
+    found = cell.environment.truth(tolerance, budget)
+    truth = found if isinstance(found, Truth) else Truth(float(found))
+    if cell.learners and isinstance(cell.environment, Pooled):
+        truth = replace(truth, value=cell.environment.pool()[1].best)
+    return [asdict(truth)]
 
 
 def _exit_with(parent: int) -> None:

@@ -27,7 +27,12 @@ class Outcome:
         return {name: self._errors(values, self._truths) for name, values in self.estimates.items()}
 
     def draws(self, metric: str, estimator: str) -> Floats:
-        """The observed `mse`, absolute `bias` or `variance`, then its paired bootstrap draws."""
+        """The observed `mse`, absolute `bias` or `variance`, then its paired bootstrap draws.
+
+        A learner's metric is `value`: that of its policy over the logging policy's.
+        """
+        if metric == "value":
+            return mean_draws(self.estimates[estimator].to_numpy()) / self.facts["logged_truth"]
         return self._draws[estimator][metric]
 
     def part_bias(self, part: str) -> Floats:

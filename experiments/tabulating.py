@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -54,10 +55,16 @@ def tabulate(job: Job, records: list[list[Record]], truths: list[Truth]) -> Resu
         repetitions = point.keys | {"cell": number, "repetition": np.arange(len(rows))}
         measures.append(pd.DataFrame(repetitions).join(measured))
         for name, values in _values(cell, rows).items():
-            row = labels | {"estimator": name} | summarise(values[:, 0], truth.value)
+            row: dict[str, Any] = (
+                labels | {"estimator": name} | summarise(values[:, 0], truth.value)
+            )
             if name == "PIPS" and "bias_old" in measured:
                 on_old = measured["bias_old"].mean()
                 row |= {"bias_old": on_old, "bias_new": row["bias"] - on_old}
+            if cell.learners and truth.logged:
+                value = row["bias"] + truth.value
+                row |= {"value": value, "relative_value": value / truth.logged}
+                row["relative_value_se"] = row["bias_se"] / abs(truth.logged)
             summary.append(row)
             columns = {"estimator": name, "estimate": values[:, 0], "std_error": values[:, 1]}
             estimates.append(pd.DataFrame(repetitions | columns | {"truth": truth.value}))
@@ -98,5 +105,5 @@ def _values(cell: Cell, rows: list[Record]) -> dict[str, np.ndarray]:
     """Per estimator, (repetitions, 2): the estimate and its standard error, NaN where absent."""
     return {
         name: np.array([row["estimates"].get(name, [None, None]) for row in rows], dtype=float)
-        for name in cell.estimators
+        for name in cell.names
     }

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from cgope import Candidates, Estimate, Replay, Unavailable
+from cgope import Candidates, Estimate, PolicyLearner, Replay, Unavailable
 from cgope.checks import check_number
 from cgope.estimation import apply_estimators
 from cgope.estimators import Estimator
@@ -15,6 +15,7 @@ from cgope.proxies import Proxy
 from cgope.rewards import RewardModel
 
 from .environments import Environment
+from .learning.scoring import learned_value
 
 Record = dict[str, Any]
 
@@ -33,6 +34,11 @@ class Cell:
     scale: float
     estimators: dict[str, Estimator]
     measures: dict[str, Estimator]
+    learners: dict[str, PolicyLearner]
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.estimators, *self.learners]
 
 
 def run_repetition(cells: Sequence[Cell], repetition: int) -> list[Record]:
@@ -43,6 +49,7 @@ def run_repetition(cells: Sequence[Cell], repetition: int) -> list[Record]:
     targets: dict[str, Candidates] = {}
     replay = None
     records = []
+    learned: dict[str, float] = {}
     for cell in cells:
         if cell.truth_key not in targets:
             target = cell.environment.sample_target(log, np.random.default_rng(target_seed))
@@ -54,17 +61,21 @@ def run_repetition(cells: Sequence[Cell], repetition: int) -> list[Record]:
             reward_model=cell.reward_model,
             prediction_scale=cell.scale,
         )
-        records.append(_record(cell, replay))
+        records.append(_record(cell, replay, learned))
     return records
 
 
-def _record(cell: Cell, replay: Replay) -> Record:
+def _record(cell: Cell, replay: Replay, learned: dict[str, float]) -> Record:
     with warnings.catch_warnings(record=True) as raised:
         warnings.simplefilter("always", UserWarning)
         result = apply_estimators(replay, cell.estimators)
         measured, unmeasured = _measure(replay, cell.measures)
+        values = {
+            name: [learned_value(learner, replay.log, cell.environment, learned), None]
+            for name, learner in cell.learners.items()
+        }
     return {
-        "estimates": {name: [one.value, one.std_error] for name, one in result.items()},
+        "estimates": {name: [one.value, one.std_error] for name, one in result.items()} | values,
         "measures": measured,
         "skipped": result.skipped | unmeasured,
         "warnings": sorted({str(one.message) for one in raised}),

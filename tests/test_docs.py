@@ -18,9 +18,7 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
 
 
-@pytest.mark.parametrize(
-    ("page", "printed"), [("library.md", "PDR"), ("evaluate.md", "looks better")]
-)
+@pytest.mark.parametrize(("page", "printed"), [("library.md", "PDR"), ("evaluate.md", "is better")])
 def test_python_examples(page, printed, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     cli.main(["example", "shop"])

@@ -27,11 +27,16 @@ def class_means(classes: Ints, features: Floats, n_classes: int) -> Floats:
     return sums / np.maximum(np.bincount(classes, minlength=n_classes), 1)[:, None]
 
 
+def class_propensities(shown: Ints, logged: Lists, classes: Ints) -> Floats:
+    """The logger's mass in the shown item's class, given the class of each logged candidate."""
+    own = classes[logged.items == logged.repeat(shown)]
+    return logged.sum(logged.probabilities * (classes == logged.repeat(own)))
+
+
 def class_weights(shown: Ints, logged: Lists, target: Lists, classes: Partition) -> Floats:
     """The target's old and new mass in the shown item's class, over the logger's mass in it."""
     own = classes.logged[logged.items == logged.repeat(shown)]
-    logged_mass = logged.sum(logged.probabilities * (classes.logged == logged.repeat(own)))
     inside = target.probabilities * (classes.target == target.repeat(own))
     old = is_old(logged, target)
     masses = np.column_stack([target.sum(inside * old), target.sum(inside * ~old)])
-    return masses / logged_mass[:, None]
+    return masses / class_propensities(shown, logged, classes.logged)[:, None]

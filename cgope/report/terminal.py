@@ -11,14 +11,21 @@ if TYPE_CHECKING:
 WIDTH = 100
 
 
-def render(result: "Evaluation") -> str:
+def render(result: "Evaluation", tables: bool = True) -> str:
     numbers = wording.Numbers(result)
-    blocks = [[_wrapped(wording.overview(result, numbers))]]
+    blocks = [[wrapped(wording.overview(result, numbers))]]
     blocks += [
-        [_wrapped(one.headline), *(_wrapped(text, "  ") for text in one.details)]
+        [wrapped(one.headline), *(wrapped(text, "  ") for text in one.details)]
         for one in answers.answers(result, numbers)
     ]
-    blocks.append([_wrapped(text) for text in answers.assumptions(result)])
+    blocks.append([wrapped(text) for text in answers.assumptions(result)])
+    blocks += _figures(result, numbers) if tables else []
+    blocks.append([wrapped(f"Warning: {text}", rest="  ") for text in wording.warnings(result)])
+    blocks.append([wrapped(text, rest="  ") for text in wording.notes(result)])
+    return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def _figures(result: "Evaluation", numbers: wording.Numbers) -> list[list[str]]:
     rows = [["", *(target.name for target in result.targets)]]
     by_name = [{row.name: row for row in wording.estimate_rows(t)} for t in result.targets]
     for name in wording.ESTIMATORS:
@@ -31,12 +38,8 @@ def render(result: "Evaluation") -> str:
     for section in answers.method_rows(result, numbers), wording.diagnostic_rows(result, numbers):
         rows += [[""] * len(rows[0])] * bool(section)
         rows += [[label, *cells] for label, _, cells in section]
-    blocks += _tables(rows)
     legend = "Triples are for the plain / intersection / proxy weights."
-    blocks.append([_wrapped(f"{wording.CAVEAT} {legend}")])
-    blocks.append([_wrapped(f"Warning: {text}", rest="  ") for text in wording.warnings(result)])
-    blocks.append([_wrapped(text, rest="  ") for text in wording.notes(result)])
-    return "\n\n".join("\n".join(block) for block in blocks if block)
+    return [*_tables(rows), [wrapped(f"{wording.CAVEAT} {legend}")]]
 
 
 def printable(text: str) -> str:
@@ -44,7 +47,7 @@ def printable(text: str) -> str:
     return "".join(sign if sign.isprintable() else ascii(sign)[1:-1] for sign in text)
 
 
-def _wrapped(text: str, first: str = "", rest: str = "") -> str:
+def wrapped(text: str, first: str = "", rest: str = "") -> str:
     indents = {"initial_indent": first, "subsequent_indent": rest or first}
     return textwrap.fill(printable(text), WIDTH, break_on_hyphens=False, **indents)  # type: ignore[arg-type]
 

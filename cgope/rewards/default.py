@@ -15,10 +15,10 @@ from ..checks import Floats
 from ..log import Log
 from . import learners
 from .crossfit import CrossFit, FoldModels
+from .ridge import tuned_ridge
 
 MIN_ROWS = 500  # for anything beyond the linear model
 MAX_PRODUCTS, ROWS_FOR_PRODUCTS = 500, 20_000
-PENALTIES = np.logspace(-2, 5, 15)
 ITEMS_WITH_OWN_EFFECT = 100
 
 
@@ -77,7 +77,11 @@ class StagedModel(RegressorMixin, BaseEstimator):
         context, item = np.hsplit(centred[rows], [self.n_context])
         if 0 < context.shape[1] * item.shape[1] <= MAX_PRODUCTS:
             products = (context[:, :, None] * item[:, None, :]).reshape(len(rows), -1)
-            self.products_ = _ridge(products, residuals[rows]).reshape(context.shape[1], -1)
+            left = residuals[rows]
+            found = tuned_ridge(
+                products.T @ products, left @ products, float(left @ left), len(rows)
+            )
+            self.products_ = found.reshape(context.shape[1], -1)
 
     def _fit_trees(self, X: Floats, residuals: Floats) -> None:
         self.unit_ = residuals.std() or 1.0  # the trees' stopping rule is absolute
@@ -91,16 +95,6 @@ class StagedModel(RegressorMixin, BaseEstimator):
         ).fit(X, residuals / self.unit_)
         if trees.validation_score_[-1] > trees.validation_score_[0]:
             self.trees_ = trees
-
-
-def _ridge(features: Floats, values: Floats) -> Floats:
-    """With the penalty that generalised cross-validation picks, at the cost of one Gram matrix."""
-    strengths, axes = np.linalg.eigh(features.T @ features)
-    along = axes.T @ (features.T @ values)
-    inverse = 1 / (np.maximum(strengths, 0) + PENALTIES[:, None])
-    squares = values @ values - (2 * inverse - strengths * inverse**2) @ along**2
-    best = np.argmin(squares / (len(values) - inverse @ strengths) ** 2)
-    return axes @ (inverse[best] * along)
 
 
 def is_binary(rewards: Floats) -> bool:

@@ -14,6 +14,7 @@ from ..batches import distinct
 from ..checks import Floats, Ints
 from ..log import Log
 from . import learners
+from .ridge import tuned_ridge
 
 ROWS_AT_ONCE = 2**14
 
@@ -37,8 +38,9 @@ def count_pairs(groups: Ints, items: Ints) -> int:
 
 
 def fit_differences(
-    log: Log, events: Ints, groups: Ints, basis: Any, penalty: float, seed: int
+    log: Log, events: Ints, groups: Ints, basis: Any, penalty: float | None, seed: int
 ) -> Differences:
+    """A `penalty` of None is chosen by cross-validation."""
     paired = np.bincount(groups)[groups] > 1
     events, groups = events[paired], distinct([groups[paired]])[1]
     order = np.argsort(groups, kind="stable")
@@ -56,7 +58,7 @@ def fit_differences(
     means = sums / sizes[:, None]
 
     weights = sizes[groups] / sizes[groups].mean()
-    gram, moment = penalty * np.eye(means.shape[1]), np.zeros(means.shape[1])
+    gram, moment = (penalty or 0.0) * np.eye(means.shape[1]), np.zeros(means.shape[1])
     rewards = log.rewards[events]
     rewards = rewards - (np.bincount(groups, rewards) / sizes)[groups]
     for rows, features in _features(basis, log, events, items):
@@ -64,6 +66,9 @@ def fit_differences(
         weighted = centred * weights[rows, None]
         gram += weighted.T @ centred
         moment += weighted.T @ rewards[rows]
+    if penalty is None:
+        free = len(events) - len(sizes)
+        return Differences(basis, tuned_ridge(gram, moment, weights @ rewards**2, free))
     return Differences(basis, np.linalg.lstsq(gram, moment, rcond=1e-12)[0].astype(np.float64))
 
 

@@ -66,11 +66,11 @@ def _column(table: Table, column: str, categorical: bool, fix: str) -> tuple[np.
             )
         entries = table.exploded({column: lists}, [])
         values = entries.numbers(column)
-        _check_finite(entries, column, ~np.isfinite(values))
+        check_finite(entries, column, ~np.isfinite(values))
         return values.reshape(len(table), -1), f"list of {sizes[0]} numbers"
     if not categorical and _holds_numbers(table, column):
         values, kind = table.numbers(column), "number"
-        _check_finite(table, column, np.isinf(values))
+        check_finite(table, column, np.isinf(values))
     else:
         ids = table.ids(column).sorted()  # so that the order of the rows cannot matter
         if categorical or (times := _times(ids)) is None:
@@ -113,7 +113,7 @@ def _holds_numbers(table: Table, column: str) -> bool:
     )
 
 
-def _check_finite(table: Table, column: str, bad: np.ndarray) -> None:
+def check_finite(table: Table, column: str, bad: np.ndarray) -> None:
     if bad.any():
         place = table.place(column, int(bad.argmax()))
         raise InputError(f"{place}: a feature must be a finite number; correct it")

@@ -34,6 +34,20 @@ class Inputs:
     by_position: bool
     dropped: dict[str, int]  # requests, by cause
     notes: list[str]  # what was adjusted or not used
+    events: Events
+    rows: Ints  # of the events table, for each event of the log
+    items: Roles | None
+
+    def item_labels(self, column: str) -> Ints:
+        """A code for each item's value in this column of the items table."""
+        assert self.items is not None
+        table = replace(self.items.table, key=self.items.found["item_id"])
+        column = table.require(column, "Correct --cluster-column")
+        rows = table.rows_of(self.items.found["item_id"], self.catalogue)
+        codes = table.ids(column).sorted().codes[rows]
+        if codes.min() < 0:
+            raise InputError(f"{table.place(column, rows[codes.argmin()])} is empty; fill it in")
+        return codes
 
 
 def read_inputs(
@@ -43,8 +57,12 @@ def read_inputs(
     items: Source | None,
     options: InputOptions,
     weighted: bool,
+    whole_catalogue: bool = False,
 ) -> Inputs:
-    """Without `weighted`, neither propensities nor `logged` are needed."""
+    """Without `weighted`, neither propensities nor `logged` are needed.
+
+    The catalogue is the items that the other tables mention, or else the whole of `items`.
+    """
     options.check(targets)
     tables = {"events": Roles.read(events, "events", "events", options)}
     kinds = dict.fromkeys(targets, "target") | {"logged": "logged", "items": "items"}
@@ -75,7 +93,10 @@ def read_inputs(
     )
 
     rows = _in_order(shown, np.flatnonzero(faults.kept))
-    catalogue = _catalogue(shown, lists, rows)
+    if whole_catalogue:
+        catalogue = tables["items"].table.ids(tables["items"].found["item_id"]).labels.sort()
+    else:
+        catalogue = _catalogue(shown, lists, rows)
     codes = shown.items.among(catalogue)[rows]
     candidates = {
         name: one.candidates(rows, catalogue, options.temperature) for name, one in lists.items()
@@ -113,6 +134,9 @@ def read_inputs(
         by_position=by_position,
         dropped=faults.counts,
         notes=_notes(shown, lists, rows),
+        events=shown,
+        rows=rows,
+        items=tables.get("items"),
     )
 
 

@@ -73,9 +73,15 @@ class ListTable:
 
 
 def read_lists(
-    roles: Roles, kind: str, events: Events, options: InputOptions, faults: Faults
+    roles: Roles,
+    kind: str,
+    events: Events,
+    options: InputOptions,
+    faults: Faults,
+    bare: bool = False,
 ) -> ListTable:
-    columns = _value_columns(roles, kind, options)
+    """With `bare`, only the items are read."""
+    columns = {} if bare else _value_columns(roles, kind, options)
     stated = (
         events.propensities is not None and not np.isnan(events.propensities[faults.kept]).any()
     )

@@ -60,3 +60,8 @@ def unique_names(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
 def _is_column(value: Any) -> bool:
     is_table = is_path(value) or isinstance(value, Mapping) or hasattr(value, "columns")
     return not is_table and (isinstance(value, Sequence) or hasattr(value, "__len__"))
+
+
+def listed(names: Sequence[str]) -> list[str]:
+    """A list of names, which may be given as comma-separated text."""
+    return names.split(",") if isinstance(names, str) else list(names)

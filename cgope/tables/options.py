@@ -14,6 +14,7 @@ ROLES = {
     "logged": LIST_ROLES,
     "target": (*LIST_ROLES, "score", "prediction"),
     "items": ("item_id",),
+    "apply": ("request_id",),
 }
 
 
@@ -33,7 +34,8 @@ class InputOptions:
     on_invalid: str = "error"
     decimal: str = "."
 
-    def check(self, targets: Collection[str]) -> None:
+    def check(self, targets: Collection[str], others: Collection[str] = ()) -> None:
+        """`others` are further tables that --column may name."""
         check_choice("--on-invalid", self.on_invalid, ["error", "drop"])
         check_choice("--decimal", self.decimal, [".", ","])
         if self.temperature is not None:
@@ -47,7 +49,11 @@ class InputOptions:
         for entry in self.columns:
             table, _, role = entry.rpartition(".")
             if table:
-                check_choice(f"The table of --column {entry}", table, [*ROLES, *targets])
+                check_choice(
+                    f"The table of --column {entry}",
+                    table,
+                    ["events", "logged", "target", "items", *targets, *others],
+                )
             known = (
                 ROLES.get(table, ROLES["target"]) if table else ROLES["events"] + ROLES["target"]
             )

@@ -12,7 +12,7 @@ from ..series import Outcome, Series, describe
 from .verdicts import Check, Untestable
 
 Checks = Callable[[Sequence[Series]], Iterator[Check]]
-NAMES = {"mse": "MSE", "bias": "absolute bias", "variance": "variance"}
+NAMES = {"mse": "MSE", "bias": "absolute bias", "variance": "variance", "value": "value"}
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,11 @@ from ..calibration.page import page
 from ..results import Results, find
 from ..series import Series, series_of
 from ..storage import write_csv
-from . import real_data, synthetic
+from . import potec, real_data, synthetic
 from .report import Entry, Study, report
 from .verdicts import judge
 
-CLAIMS = [*synthetic.CLAIMS, *real_data.CLAIMS]
+CLAIMS = [*synthetic.CLAIMS, *real_data.CLAIMS, *potec.CLAIMS]
 
 
 def write_ledger(root: Path, subfolder: str = "") -> Path:

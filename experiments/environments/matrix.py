@@ -124,6 +124,9 @@ class Matrix:
     def truth(self, tolerance: float, budget: int) -> Truth:
         return Truth(self.new.value, logged=self.old.value)
 
+    def pool(self) -> tuple[Floats, System]:
+        return self.user_features, self.new
+
 
 def _best(scores: Floats, allowed: Flags, count: int) -> Ints:
     items = np.flatnonzero(allowed)

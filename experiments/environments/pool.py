@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cgope import Candidates
+from cgope import Candidates, InputError
 from cgope.candidates import Lists
 from cgope.checks import Floats, Ints
+from cgope.weights import places
 
 
 class System(NamedTuple):
@@ -23,6 +24,19 @@ class System(NamedTuple):
     def value(self) -> float:
         lists = self.lists
         return float(lists.sum(lists.probabilities * self.rewards).mean())
+
+    @property
+    def best(self) -> float:
+        """The value of showing every user's best candidate."""
+        return float(np.maximum.reduceat(self.rewards, self.candidates.offsets[:-1]).mean())
+
+    def value_of(self, policy: Candidates) -> float:
+        """That of another policy within these candidates, with a list per user."""
+        chosen = policy.take(np.arange(len(policy)))
+        at = places(self.lists, chosen)
+        if (at < 0).any():
+            raise InputError("a learned policy shows an item that is not among the candidates")
+        return float(chosen.sum(chosen.probabilities * self.rewards[at]).mean())
 
     def for_users(self, users: Ints) -> Candidates:
         own = self.candidates

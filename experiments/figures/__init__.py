@@ -16,8 +16,15 @@ from .choices import choices
 from .curves import curves
 from .ratios import ratios
 from .style import STYLE
+from .values import values
 
-KINDS = {"curves": curves, "ratios": ratios, "choices": choices, "calibration": calibration}
+KINDS = {
+    "curves": curves,
+    "ratios": ratios,
+    "choices": choices,
+    "calibration": calibration,
+    "values": values,
+}
 
 
 def check_figure(config: dict[str, Any]) -> None:
@@ -26,7 +33,11 @@ def check_figure(config: dict[str, Any]) -> None:
     if not isinstance(figure["hide"], list):
         raise InputError(f"figure.hide must be a list of estimators, not {figure['hide']!r}")
     for name in figure["hide"]:
-        check_choice("figure.hide", name, BUILT_IN | dict(config["estimators"] or {}))
+        check_choice(
+            "figure.hide", name, BUILT_IN | dict(config["estimators"] or config["learners"] or {})
+        )
+    if figure["kind"] == "values" and not config["learners"]:
+        raise InputError("figure.kind=values needs learners")
     if figure["kind"] == "calibration" and not {"answer", "rival"} <= set(config["measures"] or ()):
         raise InputError("figure.kind=calibration needs the measures of experiment=calibration")
     others = [set(list(block)[1:]) for block in config["grid"].values()]

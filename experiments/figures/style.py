@@ -47,6 +47,9 @@ AXIS_NAMES = {
     "overlap": "Measured overlap",
     "environment.keep": "Share of items kept",
     "proxy.k": "Classes, K",
+    "environment.n_items": "Actions",
+    "environment.cluster_noise": "Share of items in a random cluster",
+    "learner.clusters": "Clusters",
     "environment.seed": "Seed of the world",
 }
 MAX_ROWS = 16
@@ -70,6 +73,11 @@ ESTIMATORS = {
     "IDR": look(GREEN, "^"),
     "PIPS": look(BLUE, "o", "--"),
     "PDR": look(BLUE, "o"),
+    "POTEC": look(BLUE, "o"),
+    "POTEC untrained": look(SKY, "o", "--"),
+    "Regression": look(ORANGE, "D"),
+    "IPS-PG": look(RED, "s", "--"),
+    "DR-PG": look(GREEN, "^"),
 }
 
 

@@ -1,0 +1,133 @@
+"""The options of the `cgope` command."""
+
+import argparse
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+TABLES = """\
+tables (CSV, Parquet or JSON Lines; compressed or not; one file or a quoted glob):
+  events   a row per shown item: request_id, item_id, reward, propensity, context columns
+  logged   a row per item that the old system could have shown: request_id, item_id, [probability]
+  target   a row per item that the new system could show: request_id, item_id, probability or score
+  items    a row per item: item_id, then features
+
+TABLE is events, logged, items, target (all of them) or one target's name. COLS is comma-separated.
+`cgope example DIR` writes tables to try."""
+LEARN_TABLES = """\
+events, logged and items are as for `cgope evaluate --help`. The others:
+  apply       a row per request to write the policy for: request_id, context columns
+  candidates  a row per item that such a request may be shown: request_id, item_id
+
+Events of the requests in --apply are kept out of training, and give the estimated lift.
+Files to write end in .csv, .tsv, .jsonl or .parquet. It needs: pip install 'cgope[learn]'"""
+
+
+def _split(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+MANY: dict[str, Any] = {"action": "append", "default": []}
+NAMES: dict[str, Any] = {"action": "extend", "type": _split, "metavar": "COLS", "default": []}
+PLAIN: dict[str, Any] = {
+    "formatter_class": argparse.RawDescriptionHelpFormatter,
+    "allow_abbrev": False,
+}
+
+
+def parser() -> argparse.ArgumentParser:
+    whole = argparse.ArgumentParser(
+        "cgope", description="Off-policy evaluation of candidate generators."
+    )
+    whole.add_argument("--version", action="version", version=f"cgope {version('cgope')}")
+    add = whole.add_subparsers(dest="command", required=True, metavar="COMMAND").add_parser
+    example = add("example", help="write a small data set, and print the command for it")
+    example.add_argument("folder", type=Path, metavar="DIR")
+    usage = "cgope evaluate --events F --logged F --target [NAME=]F [--items F] [options]"
+    about = "estimate from your logs what a new generator would earn"
+    _evaluate(add("evaluate", help=about, usage=usage, epilog=TABLES, **PLAIN))
+    usage = "cgope learn --events F --logged F --items F --context COLS --apply F --out F [options]"
+    about = "learn a better policy from your logs"
+    _learn(add("learn", help=about, usage=usage, epilog=LEARN_TABLES, **PLAIN))
+    return whole
+
+
+def _evaluate(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("tables").add_argument
+    add("--events", required=True, metavar="F")
+    add("--logged", metavar="F")
+    add("--target", required=True, metavar="[NAME=]F", help="repeat it for several targets", **MANY)
+    add("--items", metavar="F", help="needed for PIPS and PDR")
+    about = "of the softmax over a target's scores; 0 is greedy"
+    add("--temperature", type=float, metavar="T", help=about)
+    _reading(command)
+
+    add = command.add_argument_group("method").add_argument
+    about = "use the tables' prediction columns as the reward model"
+    add("--predictions", action="store_true", help=about)
+    add("--clusters", type=int, metavar="K", help="K-means proxies (default: the nearest old item)")
+    about = "among IPS,SNIPS,DM,DR,IIPS,IDR,PIPS,PDR"
+    add("--estimators", help=about, metavar="NAMES", action="extend", type=_split)
+    add("--max-weight", type=float, metavar="W", help="clip the estimators' importance weights")
+    add("--seed", type=int, default=0, help="of the folds, the model and K-means")
+    about = "compare with this target instead of the logged system"
+    _report(command).add_argument("--baseline", metavar="NAME", help=about)
+
+
+def _learn(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("tables").add_argument
+    for name in ("--events", "--logged", "--items", "--apply"):
+        add(name, required=True, metavar="F")
+    add("--candidates", metavar="F", help="default: the whole catalogue")
+    add("--out", required=True, type=Path, metavar="F", help="write the policy here, as a target")
+    add("--holdout", type=Path, metavar="F", help="write the events of --apply's requests here")
+    _reading(command)
+
+    add = command.add_argument_group("method").add_argument
+    add("--method", choices=["potec", "dr-pg", "ips-pg", "regression"], default="potec")
+    add("--clusters", type=int, metavar="K", help="how many POTEC learns (default: 30)")
+    add("--cluster-by", choices=["features", "rewards"], help="default: the items' features")
+    add("--cluster-column", metavar="COL", help="the column of --items that gives the clusters")
+    about = "also choose clusters that the logger could never show"
+    add("--allow-unreachable", action="store_true", help=about)
+    add("--seed", type=int, default=0, help="of the splits, the networks and the clusters")
+    _report(command)
+
+
+def _reading(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("reading them").add_argument
+    add("--context", help="the only event columns that the models see", **NAMES)
+    about = "your name for a column, as in reward=click"
+    add("--column", metavar="[TABLE.]ROLE=NAME", help=about, **MANY)
+    about = "join that table on this column, as in logged=user_id"
+    add("--key", metavar="TABLE=COL", help=about, **MANY)
+    about = "that table has no key and applies to every request"
+    add("--same-for-all", metavar="TABLE", help=about, **MANY)
+    add(
+        "--group",
+        metavar="COL",
+        help="the unit of folds and standard errors (default: the request)",
+    )
+    add("--item-features", help="the item columns that count (default: all)", **NAMES)
+    add("--categorical", help="columns whose numbers are categories", **NAMES)
+    about = "what to do with a faulty request"
+    add("--on-invalid", choices=["error", "drop"], default="error", help=about)
+    add(
+        "--decimal",
+        nargs="?",
+        const=",",
+        default=".",
+        metavar="MARK",
+        help="the decimal mark, . or ,",
+    )
+
+
+def _report(command: argparse.ArgumentParser) -> Any:
+    group = command.add_argument_group("report")
+    add = group.add_argument
+    about = "limits of the expected reward"
+    add("--reward-range", type=float, nargs=2, metavar=("LOW", "HIGH"), help=about)
+    add("--minimize", action="store_true", help="lower rewards are better")
+    add("--json", dest="as_json", action="store_true", help="print JSON instead of the report")
+    add("--html", type=Path, metavar="F", help="also write a self-contained page")
+    return group

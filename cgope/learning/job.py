@@ -1,0 +1,306 @@
+"""`learn`: from a team's own tables to a policy's table, and its lift on held-out events."""
+
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict, replace
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from ..candidates import Candidates
+from ..checks import Floats, InputError, Ints, Unavailable, check_choice, check_number
+from ..evaluation import checked_range, evaluate
+from ..log import select, select_lists
+from ..rewards.folds import split
+from ..tables.files import Source
+from ..tables.inputs import Inputs, read_inputs
+from ..tables.lists import MAX_CANDIDATES, MAX_PAIRS
+from ..tables.naming import listed
+from ..tables.options import InputOptions
+from ..tables.requests import Requests, read_requests
+from . import METHODS, require_extra
+from .learner import MAX_CLUSTERS, PolicyLearner
+from .result import NAME, Learned
+
+MAX_CATALOGUE, MAX_ROWS = 100_000, 50_000_000
+DEFAULT_CLUSTERS, HELD_OUT_FOLDS = 30, 5
+OWN_TABLES = ("apply", "candidates", "target")
+
+
+class Served(NamedTuple):
+    """Requests, as a policy needs them."""
+
+    ids: pa.Array
+    contexts: Floats
+    candidates: Candidates | None
+
+
+def learn(
+    events: Source,
+    logged: Source,
+    items: Source,
+    apply: Source,
+    *,
+    candidates: Source | None = None,
+    method: str = "potec",
+    clusters: int | None = None,
+    cluster_by: str | None = None,
+    cluster_column: str | None = None,
+    allow_unreachable: bool = False,
+    context: Sequence[str] = (),
+    columns: Mapping[str, str] | None = None,
+    keys: Mapping[str, str] | None = None,
+    same_for_all: Sequence[str] = (),
+    group: str | None = None,
+    item_features: Sequence[str] | None = None,
+    categorical: Sequence[str] = (),
+    reward_range: tuple[float, float] | None = None,
+    minimize: bool = False,
+    on_invalid: str = "error",
+    decimal: str = ".",
+    seed: int = 0,
+    progress: Callable[[str], None] | None = None,
+) -> Learned:
+    """Learn a policy from the log, and apply it to some requests: `cgope learn`.
+
+    The tables and the other keywords are those of `evaluate`.
+
+    Parameters
+    ----------
+    apply : a row per request: request_id and the context columns. Its requests' events are kept out
+        of training, and give the estimated lift. If it has none, a fifth of the log does.
+    candidates : request_id and item_id: what each of them may be shown; else the whole catalogue
+    method : "potec", "dr-pg", "ips-pg" or "regression"
+    clusters, cluster_by : how many POTEC learns (30), from "features" (the default) or "rewards"
+    cluster_column : the column of `items` that gives its clusters instead
+    allow_unreachable : also choose clusters that the logger could never show
+    """
+    _check_settings(method, clusters, cluster_by, cluster_column, seed)
+    require_extra()
+    options = InputOptions(
+        context=listed(context),
+        columns=columns or {},
+        keys=keys or {},
+        same_for_all=listed(same_for_all),
+        group=group,
+        item_features=listed(item_features or ()),
+        categorical=listed(categorical),
+        on_invalid=on_invalid,
+        decimal=decimal,
+    )
+    options.check(["candidates"], others=["apply"])
+    shared = _for_the_log(options)
+    inputs = read_inputs(events, logged, {}, items, shared, weighted=True, whole_catalogue=True)
+    checked_range(reward_range, inputs.log)
+    if method == "potec" and inputs.log.candidates.probabilities is None:
+        raise InputError(
+            "POTEC needs a probability column in the logged table, since a cluster's propensity is "
+            "the sum over its items; add it, or use --method dr-pg"
+        )
+    requests = read_requests(apply, candidates, inputs, options)
+    learner = PolicyLearner(
+        method,
+        clusters=inputs.item_labels(cluster_column)
+        if cluster_column
+        else clusters or DEFAULT_CLUSTERS,
+        cluster_by=cluster_by or "features",
+        unreachable="allow" if allow_unreachable else "mask",
+        seed=seed,
+    )
+    served = Served(requests.ids, requests.contexts, requests.candidates)
+    _check_size(served, inputs, learner)
+    training, held_out, in_apply = _split(inputs, requests, seed)
+    say = progress or (lambda _: None)
+    say(
+        f"Read {len(inputs.log):,} events, {len(inputs.catalogue):,} items and "
+        f"{len(served.ids):,} requests"
+    )
+
+    positions, at = _positions(inputs)
+    contexts = np.hstack([requests.logged_contexts, at[:, None] == np.arange(len(positions))])
+    log = inputs.log.replacing(
+        contexts=contexts, rewards=(-1 if minimize else 1) * inputs.log.rewards
+    )
+    learner.fit(select(log, training), progress=say)
+    say("Applying the policy")
+    with warnings.catch_warnings(record=True) as raised:
+        warnings.simplefilter("always", UserWarning)
+        policy = tested = _table(learner, served, inputs)
+    if not in_apply:
+        tested = _table(learner, _as_requests(inputs, requests, held_out), inputs)
+
+    say(f"Estimating its lift on {len(held_out):,} held-out events")
+    kept_out = inputs.events.table.data.take(np.sort(inputs.rows[held_out]))
+    passed = {k: v for k, v in asdict(shared).items() if k not in ("temperature", "predictions")}
+    evaluation = evaluate(
+        kept_out,
+        logged,
+        {NAME: tested},
+        items,
+        minimize=minimize,
+        seed=seed,
+        **passed,
+        reward_range=reward_range,
+    )
+    notes = [*_notes(learner, inputs, requests, in_apply), *(f"{one.message}." for one in raised)]
+    return Learned(
+        policy=_typed(policy, requests, inputs),
+        holdout=kept_out if in_apply else kept_out[:0],
+        evaluation=replace(evaluation, features=inputs.features, dropped=inputs.dropped),
+        learner=learner,
+        n_training=len(training),
+        notes=[*notes, *requests.notes, *inputs.notes],
+    )
+
+
+def _check_settings(
+    method: str, clusters: int | None, cluster_by: str | None, column: str | None, seed: int
+) -> None:
+    check_choice("--method", method, METHODS)
+    check_number("--seed", seed, 0, 2**32 - 1, whole=True)
+    if clusters is not None:
+        check_number("--clusters", clusters, 1, MAX_CLUSTERS, whole=True)
+    if cluster_by is not None:
+        check_choice("--cluster-by", cluster_by, ["features", "rewards"])
+    if column and (clusters or cluster_by):
+        raise InputError(
+            "--cluster-column gives the clusters; leave out --clusters and --cluster-by"
+        )
+
+
+def _for_the_log(options: InputOptions) -> InputOptions:
+    """Without what concerns only the requests and their candidates."""
+    return replace(
+        options,
+        columns={
+            k: v for k, v in options.columns.items() if k.rpartition(".")[0] not in OWN_TABLES
+        },
+        keys={k: v for k, v in options.keys.items() if k not in OWN_TABLES},
+        same_for_all=[name for name in options.same_for_all if name not in OWN_TABLES],
+    )
+
+
+def _check_size(served: Served, inputs: Inputs, learner: PolicyLearner) -> None:
+    n_items, by_item = len(inputs.catalogue), learner.method.endswith("-pg")
+    limit = MAX_CANDIDATES if by_item else MAX_CATALOGUE
+    if served.candidates is None and n_items > limit:
+        raise InputError(
+            f"--items has {n_items:,} items, and {learner.method} chooses among at most {limit:,}; "
+            "give each request's --candidates"
+        )
+    every = np.arange(len(served.ids))
+    sizes = served.candidates.sizes(every) if served.candidates else np.full(len(every), n_items)
+    sizes = np.tile(sizes, max(len(_positions(inputs)[0]), 1))
+    width = {"regression": 1, "potec": np.max(learner.clusters) + 1}.get(learner.method, n_items)
+    if sizes.sum() > MAX_PAIRS or np.minimum(sizes, width).sum() > MAX_ROWS:
+        raise InputError(
+            f"--apply would score {sizes.sum():,} candidates and write up to "
+            f"{np.minimum(sizes, width).sum():,} rows; the limits are {MAX_PAIRS:,} and "
+            f"{MAX_ROWS:,}. Apply the policy to fewer requests, or give fewer --candidates"
+        )
+
+
+def _split(inputs: Inputs, requests: Requests, seed: int) -> tuple[Ints, Ints, bool]:
+    """The events to train on and to test on, and whether the latter are those of `apply`."""
+    ids = inputs.events.requests
+    training = np.flatnonzero(ids.among(requests.named)[inputs.rows] < 0)
+    held_out = np.flatnonzero(ids.among(requests.ids)[inputs.rows] >= 0)
+    in_apply = bool(len(held_out))
+    try:
+        if len(training) and not in_apply:
+            parts = split(select(inputs.log, training), HELD_OUT_FOLDS, seed)[0]
+            training, held_out = (training[part] for part in parts)
+        if len(training):
+            split(select(inputs.log, training), HELD_OUT_FOLDS, seed)
+            return training, held_out, in_apply
+    except Unavailable:
+        pass
+    raise InputError(
+        f"Only {len(training):,} of the {len(inputs.log):,} events are left to train on, since "
+        "those of the requests in --apply are kept out; it takes at least five requests or "
+        "groups, and thousands to learn well. Put fewer logged requests in --apply"
+    )
+
+
+def _positions(inputs: Inputs) -> tuple[pa.Array, Ints]:
+    """The positions that the policy fills, if the log has them, and each event's place in those."""
+    if not (inputs.by_position and (found := inputs.events.positions)):
+        return pa.array([], pa.string()), np.zeros(len(inputs.rows), np.int64)
+    found = found.sorted()
+    used, places = np.unique(found.codes[inputs.rows], return_inverse=True)
+    return found.labels.take(used), places
+
+
+def _as_requests(inputs: Inputs, requests: Requests, events: Ints) -> Served:
+    """Logged requests, with their logged candidates if the policy is meant to have candidates."""
+    ids = inputs.events.requests
+    codes, first = np.unique(ids.codes[inputs.rows[events]], return_index=True)
+    lists = requests.candidates and select_lists(inputs.log.candidates, events[first])
+    return Served(ids.labels.take(codes), requests.logged_contexts[events[first]], lists)
+
+
+def _table(learner: PolicyLearner, served: Served, inputs: Inputs) -> pa.Table:
+    positions, parts = _positions(inputs)[0], []
+    for place in range(max(len(positions), 1)):
+        flags = np.broadcast_to(
+            place == np.arange(len(positions)), (len(served.ids), len(positions))
+        )
+        policy = learner.predict_proba(np.hstack([served.contexts, flags]), served.candidates)
+        rows = np.repeat(np.arange(len(served.ids)), np.diff(policy.offsets))
+        columns = {"request_id": served.ids.take(rows)}
+        if len(positions):
+            columns["position"] = pa.repeat(positions[place], len(rows))
+        columns |= {
+            "item_id": inputs.catalogue.take(policy.items),
+            "probability": policy.probabilities,
+        }
+        parts.append(pa.table(columns))
+    return pa.concat_tables(parts)
+
+
+def _typed(policy: pa.Table, requests: Requests, inputs: Inputs) -> pa.Table:
+    """Ids that were read as integers are integers again."""
+    assert inputs.items is not None
+    item_type = inputs.items.table.data[inputs.items.found["item_id"]].type
+    for name, kind in {"request_id": requests.id_type, "item_id": item_type}.items():
+        if pa.types.is_integer(kind):
+            policy = policy.set_column(
+                policy.column_names.index(name), name, policy[name].cast(kind)
+            )
+    return policy
+
+
+def _notes(
+    learner: PolicyLearner, inputs: Inputs, requests: Requests, in_apply: bool
+) -> Iterator[str]:
+    if not in_apply:
+        among = "their logged candidates" if requests.candidates else "the whole catalogue"
+        yield (
+            "No request of --apply is in the events, so a fifth of the log was held out, and there "
+            f"the policy chose among {among}. --holdout has no rows."
+        )
+    if learner.method == "potec" and learner.second_stage_ == "pointwise":
+        yield (
+            "No two training events share their context and cluster, so the pointwise model serves "
+            "in place of the pairwise one."
+        )
+    if len(learner.unreachable_):
+        hidden = np.flatnonzero(np.isin(learner.clusters_, learner.unreachable_))
+        what = f"{len(hidden):,} items"
+        what = (
+            f"{len(learner.unreachable_):,} clusters ({what})"
+            if learner.method == "potec"
+            else what
+        )
+        outcome = "masked; --allow-unreachable trusts the model on them"
+        yield (
+            f"The logger could not reach {what}, such as {inputs.catalogue[hidden[0]].as_py()!r}. "
+            f"They are {outcome if learner.unreachable == 'mask' else 'allowed'}."
+        )
+    if len(_positions(inputs)[0]):
+        yield "Each position is filled on its own, so an item can be drawn for several of them."
+    for table, dropped in {"the events": inputs.dropped, "--apply": requests.dropped}.items():
+        if dropped:
+            causes = "; ".join(f"{cause}: {count:,}" for cause, count in dropped.items())
+            yield f"Faulty requests of {table} were left out ({causes})."

@@ -1,0 +1,309 @@
+"""One interface to POTEC and its three baselines."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, is_classifier
+from sklearn.utils.validation import check_is_fitted
+
+from ..batches import batches
+from ..candidates import Candidates, Lists, softmax
+from ..checks import (
+    Flags,
+    Floats,
+    InputError,
+    Ints,
+    Unavailable,
+    as_floats,
+    as_labels,
+    check_choice,
+    check_length,
+    check_number,
+)
+from ..log import Log
+from ..rewards.folds import split
+from ..rewards.learners import check_learner
+from . import METHODS, networks, require_extra, stages
+from .clustering import cluster, reward_profiles
+from .networks import Budget, Scaler
+from .regressors import Model, Split, Towers, fit_pointwise, fit_two_steps
+
+VALIDATION_FOLDS = 5
+MAX_CLUSTERS = 50_000
+MAX_GAINS = 100_000_000
+
+
+class PolicyLearner(BaseEstimator):
+    """Learn from a log which candidate to show, by POTEC or one of its baselines.
+
+    A fifth of the log's groups are held out. Every network is trained at each learning rate, and
+    keeps the step and the rate that do best on them.
+
+    Parameters
+    ----------
+    method : "potec" chooses a cluster by a network, and within it the item that the regressor
+        prefers. "dr-pg" and "ips-pg" choose the item by such a network. "regression" shows the item
+        with the highest prediction.
+    clusters : for POTEC, how many to learn, or a label per item
+    cluster_by : "features" or "rewards": K-means on the items' features, or on their predictions
+    second_stage : "pairwise" corrects the pointwise regressor by the reward differences of events
+        that share their context and cluster. "pairs_only" uses those alone; "pointwise", none.
+    regressor : a scikit-learn regressor in place of the regression networks
+    unreachable : "mask" never chooses a cluster (for the gradient baselines, an item) that the
+        logger could not show. "allow" trusts the regressor on it.
+    hidden : the sizes of each network's hidden layers
+    learning_rates, steps : the tuning budget. A large log gets more steps, for five passes.
+    train_first_stage : False leaves the choice of cluster uniform
+
+    Attributes
+    ----------
+    clusters_ : (items,) each item's cluster
+    unreachable_ : the clusters in which the logger never had an item to show
+    second_stage_ : what served; "pointwise" where the log has no pairs, and None for "ips-pg"
+    n_pairs_ : the pairs behind it
+    """
+
+    def __init__(
+        self,
+        method: str = "potec",
+        *,
+        clusters: int | ArrayLike = 30,
+        cluster_by: str = "features",
+        second_stage: str = "pairwise",
+        regressor: Any = None,
+        unreachable: str = "mask",
+        hidden: Sequence[int] = (32, 32),
+        learning_rates: Sequence[float] = (0.003, 0.02),
+        steps: int = 400,
+        train_first_stage: bool = True,
+        seed: int = 0,
+    ) -> None:
+        self.method = method
+        self.clusters = clusters
+        self.cluster_by = cluster_by
+        self.second_stage = second_stage
+        self.regressor = regressor
+        self.unreachable = unreachable
+        self.hidden = hidden
+        self.learning_rates = learning_rates
+        self.steps = steps
+        self.train_first_stage = train_first_stage
+        self.seed = seed
+
+    def fit(
+        self,
+        log: Log,
+        candidates: Candidates | None = None,
+        *,
+        progress: Callable[[str], None] | None = None,
+    ) -> Self:
+        """`candidates` are what the policy could have chosen from at each logged event.
+
+        By default they are the logged ones, or under `unreachable="allow"` the whole catalogue.
+        `progress` is called with a line of text at each step.
+        """
+        budget, say = checked_budget(self), progress or (lambda _: None)
+        require_extra()
+        n_items = _check_log(log, self.method)
+        if candidates is None:
+            allowed = self.unreachable == "allow"
+            candidates = catalogue(n_items, len(log)) if allowed else log.candidates
+        log.check_candidates("candidates", candidates)
+        try:
+            parts = Split(*split(log, VALIDATION_FOLDS, self.seed)[0])
+        except Unavailable as reason:
+            raise InputError(f"the log is too small to hold out a fifth: {reason}") from None
+        _check_size(self, log, candidates, n_items)
+
+        self.n_features_in_ = log.contexts.shape[1]
+        say(f"Fitting {self.method} on {len(log):,} events")
+        self._fit_second_stage(log, parts, n_items, budget)
+        reached = (
+            np.bincount(self.clusters_[_explored(log)], minlength=self.clusters_.max() + 1) > 0
+        )
+        self.unreachable_ = np.flatnonzero(~reached)
+        self._open = reached | (self.unreachable == "allow")
+        self._logits = None
+        if self.train_first_stage and len(reached) > 1:
+            say(f"Training the policy network, over {len(reached):,} choices")
+            self._logits = self._fit_first_stage(log, candidates, parts, budget)
+        return self
+
+    def predict_proba(
+        self, contexts: ArrayLike, candidates: Candidates | None = None
+    ) -> Candidates:
+        """For each row of `contexts`, the items with a positive probability: a target to evaluate.
+
+        They are among `candidates`, or else the whole catalogue. A request whose candidates are all
+        masked gets them with equal probabilities per cluster, and a warning.
+        """
+        check_is_fitted(self)
+        contexts = as_floats("contexts", contexts, 2)
+        if contexts.shape[1] != self.n_features_in_ or not len(contexts):
+            raise InputError(
+                f"contexts needs rows of {self.n_features_in_} columns, not the shape "
+                f"{contexts.shape}"
+            )
+        if candidates is None:
+            candidates = catalogue(len(self.clusters_), len(contexts))
+        if not isinstance(candidates, Candidates) or len(candidates) != len(contexts):
+            raise InputError("candidates must be Candidates with one list per row of contexts")
+        if candidates.n_items > len(self.clusters_):
+            raise InputError(
+                f"candidates has item {candidates.n_items - 1}, which the fitted catalogue lacks; "
+                "include every item that may be served in the log's item_features"
+            )
+        runs = batches(np.arange(len(contexts)), [candidates])
+        parts = [self._policy(contexts[rows], candidates.take(rows)) for rows in runs]
+        sizes, items, probabilities, stranded = map(np.concatenate, zip(*parts, strict=True))
+        if stranded.any():
+            warnings.warn(
+                f"{stranded.sum():,} requests have only candidates that the logger could not "
+                "reach, so the log says nothing of the choice between them",
+                stacklevel=2,
+            )
+        return Candidates(np.append(0, sizes.cumsum()).astype(np.int64), items, probabilities)
+
+    def _policy(self, contexts: Floats, lists: Lists) -> tuple[Floats, Ints, Floats, Flags]:
+        model = self._model if len(self._open) < len(self.clusters_) else Model()
+        clusters, items, _ = stages.second_stage(model, self.clusters_, contexts, lists)
+        is_open = self._open[clusters.items]
+        logits = self._logits(contexts, clusters) * is_open if self._logits else 0.0
+        logits = np.where(stages.unless_empty(clusters, is_open), logits, -np.inf)
+        probabilities = softmax(clusters.offsets, logits, 1.0)
+        kept = probabilities > 0
+        return clusters.sum(kept), items[kept], probabilities[kept], clusters.sum(is_open) == 0
+
+    def _fit_second_stage(self, log: Log, parts: Split, n_items: int, budget: Budget) -> None:
+        self._model, self.second_stage_ = Model(), None
+        if self.method != "ips-pg":
+            self._model = Model((fit_pointwise(log, parts, self.regressor, budget),))
+            self.second_stage_ = "pointwise"
+        self.clusters_ = np.arange(n_items) * (self.method != "regression")
+        if self.method == "potec":
+            self.clusters_ = self._potec_clusters(log, n_items)
+            if self.second_stage != "pointwise":
+                start = self._model if self.second_stage == "pairwise" else Model()
+                if found := fit_two_steps(
+                    log, parts, self.clusters_, start, self.regressor, budget
+                ):
+                    self._model, self.second_stage_ = found, self.second_stage
+        self.n_pairs_ = self._model.pairs
+
+    def _potec_clusters(self, log: Log, n_items: int) -> Ints:
+        if not isinstance(self.clusters, int | np.integer):
+            labels = as_labels("clusters", self.clusters)[0]
+            check_length("clusters", labels, n_items, "item")
+            return np.array(labels)
+        points = log.item_features
+        if self.cluster_by == "rewards" or points is None:
+            points = reward_profiles(self._model.f, log.contexts, n_items, self.seed)
+        return cluster(points, int(self.clusters), self.seed)
+
+    def _fit_first_stage(
+        self, log: Log, candidates: Candidates, parts: Split, budget: Budget
+    ) -> Towers:
+        from . import training
+
+        scaler, width = Scaler.of(log.contexts[parts.training]), len(self._open)
+        unit = log.rewards.std() or 1.0
+
+        def data(events: Ints) -> tuple[int, Callable[[Ints], training.Batch]]:
+            mask = self.unreachable == "mask"
+            table = stages.gains(log, events, candidates, self.clusters_, self._model, mask)
+            contexts = scaler(table.contexts)
+            table.gains[:] /= unit
+
+            def batch(rows: Ints) -> training.Batch:
+                return training.padded(contexts[rows]), table.dense(rows, training.BATCH, width)
+
+            return len(contexts), batch
+
+        inputs, rng = log.contexts.shape[1], np.random.default_rng(self.seed)
+        head = np.zeros((networks.width(inputs, budget.hidden), width))
+        start = networks.new_layers(inputs, budget.hidden, rng), head
+        layers, head = training.train(
+            training.policy_loss, start, data(parts.training), data(parts.validation), budget
+        )
+        return Towers(scaler, layers, np.ascontiguousarray(head.T))
+
+
+def catalogue(n_items: int, n_requests: int) -> Candidates:
+    return Candidates([0, n_items], np.arange(n_items), index=np.zeros(n_requests, np.int64))
+
+
+def checked_budget(learner: PolicyLearner) -> Budget:
+    """Check every parameter that needs no log."""
+    check_choice("method", learner.method, METHODS)
+    if np.ndim(learner.clusters) == 0:
+        check_number("clusters", learner.clusters, 1, MAX_CLUSTERS, whole=True)
+    check_choice("cluster_by", learner.cluster_by, ["features", "rewards"])
+    check_choice("second_stage", learner.second_stage, ["pairwise", "pairs_only", "pointwise"])
+    check_choice("unreachable", learner.unreachable, ["mask", "allow"])
+    check_choice("train_first_stage", learner.train_first_stage, [True, False])
+    if learner.regressor is not None:
+        check_learner("regressor", learner.regressor)
+        if is_classifier(learner.regressor):
+            raise InputError(
+                "regressor cannot be a classifier, since it is fitted to residuals too"
+            )
+    for name, least in {"hidden": 1, "learning_rates": 1e-12}.items():
+        if np.ndim(values := getattr(learner, name)) != 1 or not len(values):
+            raise InputError(f"{name} must be a list of one or more numbers, not {values!r}")
+        for value in values:
+            check_number(name, value, least, whole=name == "hidden")
+    check_number("steps", learner.steps, 1, whole=True)
+    check_number("seed", learner.seed, 0, 2**32 - 1, whole=True)
+    rates = tuple(map(float, learner.learning_rates))
+    return Budget(tuple(learner.hidden), rates, learner.steps, learner.seed)
+
+
+def _check_log(log: Log, method: str) -> int:
+    """The size of its catalogue."""
+    if not isinstance(log, Log):
+        raise InputError(f"log must be a Log, not {type(log).__name__}")
+    if log.item_features is None:
+        raise InputError("learning needs the log's item_features, with a row for every item")
+    if method == "potec" and log.candidates.probabilities is None:
+        raise InputError(
+            "POTEC needs every logged candidate's probability, since a cluster's propensity is "
+            "their sum; log them, or use the method dr-pg, which needs only the shown item's"
+        )
+    if method != "regression" and log.propensities is None:
+        raise InputError(f"{method} needs propensities; only the method regression does without")
+    return len(log.item_features)
+
+
+def _check_size(learner: PolicyLearner, log: Log, candidates: Candidates, n_items: int) -> None:
+    if learner.method == "regression":
+        return
+    width = n_items
+    if learner.method == "potec":
+        given: Any = learner.clusters
+        width = len(as_labels("clusters", given)[1]) if np.ndim(given) else int(given)
+    if width > MAX_CLUSTERS:
+        raise InputError(
+            f"{learner.method} would choose among {width:,} outputs, and the limit is "
+            f"{MAX_CLUSTERS:,}; use potec with fewer clusters"
+        )
+    rows, _ = stages.shared_rows(log, np.arange(len(log)), candidates)
+    if (size := int(np.minimum(candidates.sizes(rows), width).sum())) > MAX_GAINS:
+        raise InputError(
+            f"{learner.method} would weigh {size:,} choices over the log's distinct requests, and "
+            f"the limit is {MAX_GAINS:,}; sample the requests, or use potec with fewer clusters"
+        )
+
+
+def _explored(log: Log) -> Ints:
+    """The items that had a positive probability at some event."""
+    logged = log.candidates
+    used = np.ones(len(logged.offsets) - 1, bool)
+    if logged.index is not None:
+        used = np.bincount(logged.index, minlength=len(used)) > 0
+    listed = np.repeat(used, np.diff(logged.offsets))
+    return logged.items[
+        listed if logged.probabilities is None else listed & (logged.probabilities > 0)
+    ]

@@ -1,0 +1,149 @@
+"""The requests that a learned policy is applied to, and their candidates."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from ..candidates import Candidates
+from ..checks import Floats, InputError
+from .events import MAX_EVENTS, Events
+from .faults import Faults
+from .features import check_finite, encode
+from .files import Source
+from .inputs import Inputs
+from .lists import read_lists
+from .options import InputOptions, Roles
+from .table import Ids, Table
+
+
+@dataclass(frozen=True, eq=False)
+class Requests:
+    """In order of id. Their contexts and the log's are coded alike, without the position."""
+
+    ids: pa.Array
+    named: pa.Array  # the ids in the table, those of dropped requests too
+    id_type: pa.DataType
+    contexts: Floats
+    logged_contexts: Floats
+    candidates: Candidates | None
+    dropped: dict[str, int]
+    notes: list[str]
+
+
+def read_requests(
+    source: Source, candidates: Source | None, inputs: Inputs, options: InputOptions
+) -> Requests:
+    roles, ours = Roles.read(source, "apply", "apply", options), inputs.events.roles
+    key = roles.found.get("request_id") or roles.table.find(ours.found["request_id"])
+    key = key or roles.require("request_id")
+    table = replace(roles.table, key=roles.table.require(key, ""))
+    if len(table) > MAX_EVENTS:
+        raise InputError(f"{table.label} has over {MAX_EVENTS:,} rows; apply the policy in parts")
+    ids = table.ids(key).sorted()
+    if ids.codes.min() < 0:
+        raise InputError(f"{table.place(key, int(ids.codes.argmin()))} is empty; fill it in")
+    logged_contexts, contexts, notes = _contexts(inputs, table, options)
+    rows = np.unique(ids.codes, return_index=True)[1]
+    if (differs := (contexts != contexts[rows[ids.codes]]).any(axis=1)).any():
+        row = int(differs.argmax())
+        raise InputError(
+            f"{table.place(key, row)}: request {ids.label(row)!r} appears again with another "
+            "context; list each request once"
+        )
+    faults, lists = Faults(np.arange(len(rows)), options.on_invalid == "drop"), None
+    if candidates is not None:
+        roles = replace(roles, found={"request_id": key})
+        lists = _candidates(candidates, roles, table.take(rows), inputs, options, faults)
+    return Requests(
+        ids=ids.labels.filter(faults.kept),
+        named=ids.labels,
+        id_type=table.data[key].type,
+        contexts=contexts[rows[faults.kept]],
+        logged_contexts=logged_contexts,
+        candidates=lists,
+        dropped=faults.counts,
+        notes=notes,
+    )
+
+
+def _contexts(
+    inputs: Inputs, table: Table, options: InputOptions
+) -> tuple[Floats, Floats, list[str]]:
+    """The events' and the requests' features. Each column has the type that the events give it."""
+    events, notes = inputs.events.table.take(inputs.rows), []
+    position = inputs.events.roles.found.get("position") if inputs.by_position else None
+    stacked, categorical = {}, []
+    for name in options.context:
+        own = events.require(name, "")
+        if own == position or (kind := inputs.features["context"][own]) == "empty":
+            continue
+        theirs = table.require(name, "It needs every column of --context")
+        if kind.startswith("number"):
+            values = table.numbers(theirs)
+            check_finite(table, theirs, np.isinf(values))
+            stacked[own] = pa.array(np.append(events.numbers(own), values))
+        elif kind.startswith("list"):
+            found = encode(table, [theirs], np.arange(len(table)))
+            _require_kind(table, theirs, found.kinds[theirs], kind)
+            both = np.vstack([encode(events, [own], np.arange(len(events))).matrix, found.matrix])
+            stacked[own] = pa.FixedSizeListArray.from_arrays(both.ravel(), both.shape[1])
+        else:
+            seen, given = events.ids(own), table.ids(theirs)
+            if kind.startswith("time") and len(given.labels):
+                found = encode(table, [theirs], np.arange(len(table)))
+                _require_kind(table, theirs, found.kinds[theirs][:4], "time")
+            elif not kind.startswith("time"):
+                categorical.append(own)
+                if (unknown := (given.among(seen.labels) < 0) & (given.codes >= 0)).any():
+                    notes.append(
+                        f"{unknown.sum():,} rows of --apply have a value of {theirs} that no event "
+                        f"has, such as {given.label(int(unknown.argmax()))!r}."
+                    )
+            stacked[own] = pa.concat_arrays([_text(seen), _text(given)])
+    rows = np.arange(len(events) + len(table))
+    if not stacked:
+        return np.empty((len(events), 0)), np.empty((len(table), 0)), notes
+    joint = Table(f"{events.label} and {table.label}", pa.table(stacked))
+    matrix = encode(joint, list(stacked), rows, categorical, "Leave it out of --context").matrix
+    return matrix[: len(events)], matrix[len(events) :], notes
+
+
+def _require_kind(table: Table, column: str, found: str, wanted: str) -> None:
+    if found != wanted:
+        raise InputError(
+            f"{table.place(column, 0)}: the events hold a {wanted} in this column, and this table "
+            "does not; write them alike"
+        )
+
+
+def _text(ids: Ids) -> pa.Array:
+    return ids.labels.take(pa.array(ids.codes, mask=ids.codes < 0))
+
+
+def _candidates(
+    source: Source,
+    roles: Roles,
+    table: Table,
+    inputs: Inputs,
+    options: InputOptions,
+    faults: Faults,
+) -> Candidates:
+    """Read as a target's table is, for requests that show nothing yet."""
+    ids = table.ids(roles.found["request_id"])
+    nothing = Ids(np.full(len(table), -1), pa.array([], pa.string()))
+    zeros = np.zeros(len(table))
+    requests = Events(table, roles, ids, None, ids, nothing, zeros, None, None, has_slates=False)
+    own = Roles.read(source, "target", "candidates", options)
+    own = replace(own, found={k: v for k, v in own.found.items() if k in ("request_id", "item_id")})
+    lists = read_lists(own, "target", requests, options, faults, bare=True)
+    lists.flag(
+        faults,
+        "an item without features",
+        lists.items.among(inputs.catalogue) < 0,
+        lambda row: (
+            f"{lists.place('item_id', row)}: item {lists.items.label(row)!r} has no features; add "
+            "a row for it to --items"
+        ),
+    )
+    return lists.candidates(np.flatnonzero(faults.kept), inputs.catalogue, None)

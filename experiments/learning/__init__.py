@@ -1,0 +1,1 @@
+"""What the studies of policy learning add to the one runner."""
