@@ -21,9 +21,11 @@ test: $(VENV)/.installed-dev
 
 smoke: $(VENV)/.installed
 	rm -rf outputs/smoke
-	$(BIN)/cgope-reproduce $(SMOKE) environment.truth_requests=32768
+	$(BIN)/cgope-reproduce $(SMOKE) environment.truth_requests=32768 learner.steps=5
+	$(BIN)/cgope-reproduce $(SMOKE) experiment=calibration environment.n_requests=300
 	$(BIN)/python scripts/toy_matrix.py outputs/smoke/matrix.csv
-	$(BIN)/cgope-reproduce $(SMOKE) experiment=generators environment.path=outputs/smoke/matrix.csv
+	$(BIN)/cgope-reproduce $(SMOKE) 'experiment=[generators,calibration_matrix,potec_matrix]' \
+		environment.path=outputs/smoke/matrix.csv environment.n_candidates=50 learner.steps=5
 
 figures: $(VENV)/.installed
 	$(BIN)/python scripts/redraw.py results

@@ -1,6 +1,7 @@
 """The docs' examples run."""
 
 import re
+import shlex
 import sqlite3
 from pathlib import Path
 
@@ -18,12 +19,21 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
 
 
-@pytest.mark.parametrize(("page", "printed"), [("library.md", "PDR"), ("evaluate.md", "is better")])
+@pytest.mark.parametrize(("page", "printed"), [("library.md", "PDR"), ("evaluate.md", "is better"), ("learn.md", "pointwise")])
 def test_python_examples(page, printed, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     cli.main(["example", "shop"])
     exec("\n".join(blocks(page, "python")), {})
     assert printed in capsys.readouterr().out
+
+
+def test_learn_then_evaluate(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    commands = blocks("learn.md", "sh")[0]
+    for command in commands.replace("\\\n", "").splitlines():
+        assert cli.main(shlex.split(command)[1:]) == 0
+    assert "learned is better than the logged system" in capsys.readouterr().out
+    assert re.search(r"cgope learn.*?holdout.csv", commands, re.DOTALL)[0] in (ROOT / "README.md").read_text()
 
 
 def test_the_sql_gives_tables_that_evaluate_reads():
@@ -48,6 +58,6 @@ def test_the_sql_gives_tables_that_evaluate_reads():
 
 
 def test_links_lead_somewhere():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md"), ROOT / "results/REPRODUCTION.md"]:
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("results/*.md")]:
         for link in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text()):
             assert (page.parent / link).exists(), (page, link)

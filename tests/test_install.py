@@ -17,7 +17,7 @@ ROOT = Path(__file__).parent.parent
 def run(*command, cwd=None):
     done = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
+    return done.stdout + done.stderr
 
 
 @pytest.fixture(scope="module")
@@ -86,7 +86,8 @@ def test_reproduce_runs_in_an_empty_folder(commands, source, tmp_path, origin):
         run("git", *identity, "commit", "--no-gpg-sign", "-m", "Test", cwd=source)
         run(commands / "pip", "install", "--no-deps", "--force-reinstall", f"git+{source.as_uri()}")
         quick += ["experiment=figure1", "runner.n_jobs=1"]
-    run(commands / "cgope-reproduce", *quick, cwd=tmp_path)
+    printed = run(commands / "cgope-reproduce", *quick, cwd=tmp_path)
+    assert ("pip install 'cgope[learn]'" in printed) == (origin == "wheel")
     (ledger,) = tmp_path.glob("outputs/*/claims.csv")
     assert set(read(ledger.parent, "claims").verdict) == {"inconclusive"}
     assert (ledger.parent / "figure1/figure1.pdf").stat().st_size > 1000

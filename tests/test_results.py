@@ -30,7 +30,7 @@ def test_the_ledger_follows_from_the_tables(tmp_path):
     )
     write_ledger(copy)
     assert list(read(copy, "claims")) == ["claim", "source", "verdict", "evidence"]
-    for name in ("claims.csv", "REPRODUCTION.md"):
+    for name in ("claims.csv", "REPRODUCTION.md", "CALIBRATION.md"):
         assert (copy / name).read_bytes() == (RESULTS / name).read_bytes()
 
 

@@ -14,7 +14,7 @@ from .networks import Budget, features
 
 BATCH = 128
 MIN_EPOCHS, CHECKS, PATIENCE = 5, 20, 5
-OPTIMISER = optax.chain(optax.scale_by_adam(), optax.add_decayed_weights(1.0))
+OPTIMISER = optax.chain(optax.scale_by_adam(), optax.add_decayed_weights(0.1))
 
 Loss = Callable[..., Any]  # (parameters, *batch) -> a sum over the batch's rows
 Batch = tuple[Any, ...]

@@ -60,3 +60,18 @@ def generators(all_series: list[Series]) -> Iterator[str]:
     yield "Root mean squared error over the targets:"
     rows = [[name, *(rmse(s, name) for s, _ in found)] for name in first.outcomes[0].estimates]
     yield markdown_table(header, rows)
+
+
+def values(all_series: list[Series]) -> Iterator[str]:
+    names = list(all_series[0].outcomes[0].estimates)
+    rows = [
+        [
+            describe({series.x: one.facts[series.x], **series.fixed}),
+            *("{:.2f} [{:.2f}, {:.2f}]".format(*interval(one.draws("value", n))) for n in names),
+            f"{one.facts['truth'] / one.facts['logged_truth']:.2f}",
+        ]
+        for series in all_series
+        for one in series.outcomes
+    ]
+    yield "The true value of each learned policy, over the logging policy's:"
+    yield markdown_table(["Setting", *names, "Best possible"], rows)

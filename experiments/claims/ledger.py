@@ -42,6 +42,7 @@ def write_ledger(root: Path, subfolder: str = "") -> Path:
     order = list(dict.fromkeys([*(claim.experiment for claim in synthetic.CLAIMS), "worlds"]))
     found.sort(
         key=lambda pair: (
+            bool(pair[1].config.get("learners")),
             len(pair[0].parts),
             pair[1].name not in order,
             pair[1].name == "generators",

@@ -32,9 +32,10 @@ error of the true value. On Open Bandit they also allow for the sampling error o
 every repetition resamples. Those of one claim hold together at 95% (Bonferroni). Bands in figures
 are the same intervals at 95% for each point.
 
-The paper does not give its synthetic coefficients, features, reward model or log sizes, nor every
-detail of its Open Bandit protocol. A verdict says whether the statement holds in our version of
-the study, on the data named, and not whether the paper's own numbers are right."""
+The RecSys paper does not give its synthetic coefficients, features, reward model or log sizes, nor
+every detail of its Open Bandit protocol. For POTEC we had the slides, which give no numbers. A
+verdict says whether the statement holds in our version of the study, on the data named, and not
+whether a paper's own numbers are right."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,8 @@ def report(studies: list[Study]) -> str:
     entries = [entry for study in studies for entry in study.entries]
     by_data: dict[str, list[Study]] = {}
     for study in studies:
-        by_data.setdefault(study.dataset, []).append(study)
+        subject = "Learning" if study.results.config.get("learners") else "Evaluation"
+        by_data.setdefault(f"{subject}, on data: {study.dataset}", []).append(study)
     verdicts = [REPRODUCED, NOT_REPRODUCED, INCONCLUSIVE]
     counts = []
     for dataset, own in by_data.items():
@@ -67,14 +69,14 @@ def report(studies: list[Study]) -> str:
         counts.append([dataset, *(found[verdict] for verdict in verdicts)])
     parts = [
         "# Reproduction",
-        "Wang, Shi, Shabbeer and London, *Off-Policy Evaluation of Candidate Generators in "
-        "Two-Stage Recommender Systems* (RecSys 2025). `cgope-reproduce` generates this page from "
-        "the tables.",
-        markdown_table(["Claims, by data", *verdicts], counts),
+        "Evaluation: Wang, Shi, Shabbeer and London, *Off-Policy Evaluation of Candidate "
+        "Generators in Two-Stage Recommender Systems* (RecSys 2025). Learning: Saito, Yao and "
+        "Joachims, *POTEC* (ICLR 2025). `cgope-reproduce` generates this page from the tables.",
+        markdown_table(["Claims", *verdicts], counts),
         METHOD,
     ]
     for dataset, own in by_data.items():
-        parts.append(f"## Data: {dataset}")
+        parts.append(f"## {dataset}")
         for study in own:
             parts += _section(study, entries)
     if entries:
@@ -100,6 +102,8 @@ def _section(study: Study, all_entries: list[Entry]) -> Iterator[str]:
     )
     if name in EXTRAS:
         yield from EXTRAS[name](study.series)
+    if config.get("learners"):
+        yield from extras.values(study.series)
     rows = [
         [f"[{e.number}](#claim-{e.number})", e.text, _verdict(e.judgement), _gist(e.judgement)]
         for e in study.entries
