@@ -14,7 +14,6 @@ def conclude(
     appraisals: dict[str, Appraisal],
     baseline: str,
     minimize: bool,
-    limits: tuple[float, float] | None,
 ) -> tuple[list[TargetResult], list[Comparison]]:
     """Each target against the baseline, then each against those that were given before it.
 
@@ -34,7 +33,7 @@ def conclude(
 
     first = {target.name: against(target.name, baseline) for target in targets}
     targets = [
-        replace(t, recommended=recommend(appraisals[t.name], first[t.name], limits))
+        replace(t, recommended=recommend(sides[t.name], sides[baseline], first[t.name]))
         if t.name in appraisals
         else t
         for t in targets

@@ -11,6 +11,7 @@ from .checks import InputError, Unavailable, check_choice, check_number
 from .conclusions import conclude
 from .estimation import apply_estimators
 from .estimators import BUILT_IN
+from .limits import checked_range, value_limits
 from .log import Log
 from .proxies import Proxy
 from .proxies.kmeans import KMeans
@@ -135,6 +136,7 @@ def evaluate(
     )
     log, say = first.log, progress or (lambda _: None)
     reward_range = checked_range(reward_range, log)
+    limits = value_limits(reward_range, log)
     say(f"Read {len(log):,} events and {len(inputs.catalogue):,} items")
 
     facts = diagnostics.describe_log(log, len(inputs.catalogue))
@@ -153,7 +155,12 @@ def evaluate(
         if weighted:
             own = predictions or reward_model is not None
             appraisals[name] = appraise(
-                replay, inputs.log.item_features, CONFIDENCE, minimize=minimize, own_model=own
+                replay,
+                inputs.log.item_features,
+                CONFIDENCE,
+                limits,
+                minimize=minimize,
+                own_model=own,
             )
         elif not estimates:
             raise InputError(f"DM cannot be computed: {estimates.skipped['DM']}")
@@ -165,7 +172,7 @@ def evaluate(
         skipped = {n: "not among --estimators" for n in BUILT_IN if n not in chosen}
         skipped |= estimates.skipped
         results.append(TargetResult(name, dict(estimates), skipped, checked, bounds, warnings))
-    results, comparisons = conclude(results, appraisals, baseline or LOGGED, minimize, reward_range)
+    results, comparisons = conclude(results, appraisals, baseline or LOGGED, minimize)
     return Evaluation(
         n_events=len(log),
         n_groups=len(np.bincount(log.groups)) if log.groups is not None else len(log),
@@ -187,19 +194,6 @@ def _check_settings(clusters: int | None, max_weight: float | None, seed: int) -
         check_number("--clusters", clusters, 1, whole=True)
     if max_weight is not None:
         check_number("--max-weight", max_weight, 1)
-
-
-def checked_range(given: tuple[float, float] | None, log: Log) -> tuple[float, float] | None:
-    """The limits of the expected reward; 0 and 1 for a binary one, unless they are given."""
-    if given is None:
-        return (0.0, 1.0) if is_binary(log.rewards) else None
-    if np.shape(given) != (2,):
-        raise InputError(f"--reward-range takes two numbers, not {given!r}")
-    check_number("The low end of --reward-range", given[0])
-    check_number("The high end of --reward-range", given[1], given[0])
-    if not given[0] <= log.rewards.mean() <= given[1]:
-        raise InputError(f"--reward-range must hold the mean logged reward, {log.rewards.mean():g}")
-    return float(given[0]), float(given[1])
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,10 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
 
 
-@pytest.mark.parametrize(("page", "printed"), [("library.md", "PDR"), ("evaluate.md", "is better"), ("learn.md", "pointwise")])
+@pytest.mark.parametrize(
+    ("page", "printed"),
+    [("library.md", "PDR"), ("evaluate.md", "is better"), ("learn.md", "pointwise")],
+)
 def test_python_examples(page, printed, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     cli.main(["example", "shop"])
@@ -33,7 +36,10 @@ def test_learn_then_evaluate(tmp_path, monkeypatch, capsys):
     for command in commands.replace("\\\n", "").splitlines():
         assert cli.main(shlex.split(command)[1:]) == 0
     assert "learned is better than the logged system" in capsys.readouterr().out
-    assert re.search(r"cgope learn.*?holdout.csv", commands, re.DOTALL)[0] in (ROOT / "README.md").read_text()
+    assert (
+        re.search(r"cgope learn.*?holdout.csv", commands, re.DOTALL)[0]
+        in (ROOT / "README.md").read_text()
+    )
 
 
 def test_the_sql_gives_tables_that_evaluate_reads():

@@ -192,6 +192,7 @@ def test_targets_that_share_their_new_items_share_their_doubt():
     result = cgope.evaluate(events, logged, targets, items, estimators="IPS", baseline="first")
     same, old = (result[name].recommended for name in ("same", "old"))
     assert (same.lift_low, same.lift_high, same.verdict) == (0, 0, "undecided")
+    assert (same.advice.action, same.tipping_point) == ("none", None)
     own = result["first"].recommended.parts["value"]
     assert old.parts["lift"].extrapolation_above == pytest.approx(own.extrapolation_below)
 
@@ -218,7 +219,11 @@ def test_one_unknown_item_is_as_uncertain_as_items_differ():
     result = cgope.evaluate(bandit(means, 3000), policy(*[1 / 30] * 30), target, **SHARED)
     best = result["target"].recommended
     assert best.parts["value"].model > 1.5 * means.std()
-    assert best.verdict == "undecided"
+    assert (best.verdict, best.advice.action, best.advice.logged_events) == (
+        "undecided",
+        "explore",
+        None,
+    )
 
 
 def test_the_tipping_point_by_hand():
@@ -226,8 +231,46 @@ def test_the_tipping_point_by_hand():
     events = {"request_id": range(4), "item_id": [0, 0, 1, 1], "reward": [1, 1, 3, 3]}
     items = {"item_id": range(3), "x": [0, 1, 1.2]}
     result = cgope.evaluate(events, policy(0.5, 0.5), policy(0.3, 0.3, 0.4), items, **SHARED)
-    point = result["target"].recommended.tipping_point
-    assert (point.proxies, point.break_even, point.shortfall) == pytest.approx((3, 2, 1))
+    best = result["target"].recommended
+    point = best.tipping_point
+    assert (point.mass, point.proxies) == pytest.approx((0.4, 3))
+    assert best.value + 0.4 * (point.break_even - point.estimated) == pytest.approx(2)
+    assert point.shortfall == pytest.approx(3 - point.break_even)
+
+
+@pytest.mark.parametrize("share", [0.5, 1e-4])
+@pytest.mark.parametrize("given", [False, True], ids=["features", "predictions"])
+def test_the_new_items_estimate_does_not_depend_on_their_share(share, given):
+    events = pd.DataFrame(bandit([1, 2, 3], 2000, noise=0.2))
+    events["prediction"] = events.item_id + 1
+    target = policy(*[(1 - share) / 3] * 3, share).assign(prediction=[1, 2, 3, 2.5])
+    items = None if given else {"item_id": range(4), "x": [1, 2, 3, 2.5]}
+    result = cgope.evaluate(
+        events, policy(*[1 / 3] * 3), target, items, predictions=given, **SHARED
+    )
+    assert result["target"].recommended.tipping_point.estimated == pytest.approx(2.5, abs=0.5)
+
+
+def test_one_greedy_policy_in_two_forms_is_not_told_apart():
+    events, logged, target, items = tables(replayed(stress(shape="waves", n_candidates=5)))
+    scores = target.rename(columns={"probability": "score"})
+    pick = target.loc[target.groupby("request_id").probability.idxmax()].assign(probability=1)
+    result = cgope.evaluate(
+        events, logged, {"a": scores, "b": pick}, items, temperature=0, estimators="IPS"
+    )
+    lift = result.comparisons[-1].lift
+    assert lift.value != 0 and lift.low < 0 < lift.high
+
+
+def test_nothing_leaves_the_rewards_range():
+    events = bandit([0, 0], 40)
+    events["reward"] = events["item_id"] * (np.arange(40) < 10)
+    items = {"item_id": range(3), "x": [0, -1, 9]}
+    result = cgope.evaluate(events, policy(0.5, 0.5), policy(0, 0, 1), items, **SHARED)
+    best = result["target"].recommended
+    assert 0 <= best.low <= best.value <= best.high <= 1
+    assert best.lift == pytest.approx(best.value - result.logged.value)
+    assert best.lift_low >= -result.logged.ci_high
 
 
 def test_the_advised_number_of_events_mostly_settles_it():
@@ -236,7 +279,7 @@ def test_the_advised_number_of_events_mostly_settles_it():
         return cgope.evaluate(*arguments, estimators="IPS", **SHARED)["target"].recommended
 
     pilot = run(200, 0).parts["lift"]
-    advice = advise(replace(pilot, value=0.08), 5.1, 200, 0)  # at the true lift
+    advice = advise(replace(pilot, value=0.08), 5.1, 200, 0, 0, 1)  # at the true lift
     assert advice.action == "more_logs"
     assert (
         28 <= sum(run(advice.logged_events, seed).verdict == "better" for seed in range(40)) <= 38
@@ -245,9 +288,9 @@ def test_the_advised_number_of_events_mostly_settles_it():
 
 def test_doubt_about_new_items_calls_for_exploring():
     lift = Interval(0.01, -0.022, 0.022, 0.001, 0.001, 0.03, 0.01)
-    advice = advise(lift, 0.2, 10_000, exploring_noise=0.25)
+    advice = advise(lift, 0.2, 10_000, 0, 0.25, 0.5)
     assert (advice.action, advice.logged_events, advice.exploring_events) == ("explore", None, 5100)
-    assert advise(replace(lift, sampling=0.02), 0.2, 10_000, 0.25).logged_events == 170_000
+    assert advise(replace(lift, sampling=0.02), 0.2, 10_000, 0, 0.25, 0.5).logged_events == 170_000
 
 
 @pytest.mark.parametrize("n", [1, 2, 5])

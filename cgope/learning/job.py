@@ -10,7 +10,8 @@ import pyarrow as pa
 
 from ..candidates import Candidates
 from ..checks import Floats, InputError, Ints, Unavailable, check_choice, check_number
-from ..evaluation import checked_range, evaluate
+from ..evaluation import evaluate
+from ..limits import checked_range
 from ..log import select, select_lists
 from ..rewards.folds import split
 from ..tables.files import Source

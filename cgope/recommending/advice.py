@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass, replace
 
-from ..checks import Unavailable
 from ..proxies.nearest import Nearest
 from ..replay import Replay
 from .interval import Interval
@@ -17,50 +16,49 @@ SMALLEST_LIFT = 0.01  # of the baseline's value
 class TippingPoint:
     """Mean rewards of the target's new items, with everything else as estimated."""
 
-    proxies: float  # what the old items that stand in for them earned
-    estimated: float  # what the recommended value credits them with
+    mass: float  # its probability on them, less what the baseline also gives them
+    estimated: float  # what the models predict for them
     break_even: float  # at which the lift is 0
-    shortfall: float  # `proxies` less `break_even`
+    proxies: float | None  # what their nearest old items earned
+    shortfall: float | None  # `proxies` less `break_even`
 
 
 @dataclass(frozen=True)
 class Advice:
-    action: str  # more_logs, explore or fix_warnings
+    action: str  # more_logs, explore, fix_warnings or none
     lift: float | None = None  # the size of lift that the events below would detect
     logged_events: int | None = None  # of the same kind as now, in all
     exploring_events: int | None = None  # that show new items, drawn as the target would
 
 
-def tipping_point(target: Replay, value: float, lift: float) -> TippingPoint | None:
-    """The proxies are the nearest old items, or without features all the target's old items."""
-    try:
-        old, new = replace(target, proxy=Nearest()).proxy_weight_parts.T
-    except Unavailable:
-        old = new = target.weights
-    rewards, mass = target.log.rewards, float(target.support.new_mass.mean())
-    if not (mass and new.any()):
-        return None
-    proxies = float(new @ rewards / new.sum())
-    on_old = float(old @ rewards / old.sum()) if old.any() else proxies
-    estimated = (value - (1 - mass) * on_old) / mass
+def tipping_point(
+    target: Replay, mass: float, estimated: float, lift: float, has_proxies: bool
+) -> TippingPoint:
     break_even = estimated - lift / mass
-    return TippingPoint(proxies, estimated, break_even, proxies - break_even)
+    weights = replace(target, proxy=Nearest()).proxy_weight_parts[:, 1] if has_proxies else None
+    if weights is None or not weights.any():
+        return TippingPoint(mass, estimated, break_even, None, None)
+    proxies = float(weights @ target.log.rewards / weights.sum())
+    return TippingPoint(mass, estimated, break_even, proxies, proxies - break_even)
 
 
-def advise(lift: Interval, baseline: float, n: int, exploring_noise: float) -> Advice:
+def advise(
+    lift: Interval, baseline: float, n: int, lasting: float, exploring_noise: float, old_mass: float
+) -> Advice:
     """For a lift whose interval holds 0, taking its estimate and its extrapolation as they stand.
 
-    `exploring_noise` is the lift's standard error from one event that shows a new item.
+    `lasting` is the standard error that more such logs would leave, and `exploring_noise` is that
+    from one event that shows a new item.
     """
     size = max(abs(lift.value), SMALLEST_LIFT * abs(baseline))
-    if lift.sampling is None or lift.model is None or not size:
-        return Advice("more_logs")
+    if lift.sampling is None or lift.model is None or not size or lift.sampling < 1e-9 * size:
+        return Advice("none")
     margin = size - (lift.extrapolation_below if lift.value >= 0 else lift.extrapolation_above)
-    if margin > 0:
-        error = (lift.sampling + lift.model) / REACH
-        return Advice("more_logs", size, _about(n * (DETECTABLE * error / margin) ** 2, n))
+    if (affordable := (max(margin, 0) / DETECTABLE) ** 2 - lasting**2) > 0:
+        variance = max(((lift.sampling + lift.model) / REACH) ** 2 - lasting**2, 0)
+        return Advice("more_logs", size, _about(n * variance / affordable, n))
     # The variance that can be afforded goes half to the new items, or more if the old need less.
-    affordable, on_old = (size / DETECTABLE) ** 2, (lift.sampling / REACH) ** 2
+    affordable, on_old = (size / DETECTABLE) ** 2, (lift.sampling / REACH) ** 2 * (old_mass > 0)
     exploring = exploring_noise**2 / max(affordable - on_old, affordable / 2)
     logged = _about(n * on_old / (affordable / 2), n) if on_old > affordable / 2 else None
     return Advice("explore", size, logged, _about(exploring, 99))

@@ -1,6 +1,7 @@
 """The columns of the linear models, for the shown item and as a mean over the target's items."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -9,6 +10,7 @@ from ..batches import batches
 from ..candidates import Lists
 from ..checks import Floats, Ints, Unavailable
 from ..replay import Replay
+from .novelty import OnNewItems
 from .opinions import Opinions
 
 MAX_LINEAR, MAX_SECOND_ORDER = 64, 12
@@ -16,8 +18,7 @@ ITEMS_WITH_OWN_EFFECT = 100
 ROWS_FOR_COMPONENTS = 20_000
 
 CONTEXT = ("context", "context products")
-FEATURES = (*CONTEXT, "item", "item squares", "context by item", "item effects")
-PREDICTIONS = ("predictions",)
+FEATURES = (*CONTEXT, "item", "item squares", "context by item", "item effects", "predictions")
 TARGET = ("target's scores", "target's favourites")
 LOGGER = ("logger's favourites",)
 
@@ -49,11 +50,13 @@ class Basis:
         commonest = commonest[counts[commonest] > 0]
         self._own_effect = np.full(n_items, ITEMS_WITH_OWN_EFFECT)
         self._own_effect[commonest] = np.arange(len(commonest))
+        on_new = replace(target, candidates=OnNewItems(target))
+        self._on_new, self._new_mass = on_new.candidates, target.support.new_mass
         try:
-            both = np.stack([target.predictions, target.direct])
+            found = np.stack([target.predictions, target.direct, on_new.direct])
         except Unavailable:
-            both = np.zeros((2, len(log)))
-        self._shown, self._direct = (both - both[0].mean()) / (log.rewards.std() or 1)
+            found = np.zeros((3, len(log)))
+        self._shown, self._direct, self._new = (found - found[0].mean()) / (log.rewards.std() or 1)
         blocks = self._blocks(np.arange(1), log.shown(np.arange(1)), self._shown)
         self.names = np.repeat(list(blocks), [block.shape[1] for block in blocks.values()])
 
@@ -68,6 +71,14 @@ class Basis:
         for events in batches(np.arange(len(self._log)), [self._target]):
             blocks = self._blocks(events, self._target.take(events), self._direct)
             yield events, np.hstack(list(blocks.values()))
+
+    def new_items(self) -> Floats:
+        """The mean row of the target's new items."""
+        total = np.zeros(len(self.names))
+        for events in batches(np.flatnonzero(self._new_mass), [self._target]):
+            blocks = self._blocks(events, self._on_new.take(events), self._new)
+            total += np.concatenate([self._new_mass[events] @ block for block in blocks.values()])
+        return total / self._new_mass.sum()
 
     def pooled_mass(self, weights: Floats) -> float:
         """The sum of squares, over items without an effect of their own, of the target's mass that

@@ -16,7 +16,7 @@ from ..proxies.kmeans import KMeans
 from ..proxies.nearest import Nearest
 from ..replay import Replay
 from . import ridge
-from .basis import CONTEXT, FEATURES, ITEMS_WITH_OWN_EFFECT, LOGGER, PREDICTIONS, TARGET, Basis
+from .basis import CONTEXT, FEATURES, ITEMS_WITH_OWN_EFFECT, LOGGER, TARGET, Basis
 from .ridge import Moments, Ridge
 
 SHARES = {"scores": 0.75, "proxies": 0.25}
@@ -34,7 +34,9 @@ class Reading(NamedTuple):
 class Blend:
     estimate: Estimate  # its influence values include the models' own variance
     given_model: Estimate  # and these take the models as given
-    unseen: float  # the standard error that the residuals cannot show
+    missed: float  # the standard error that rare rewards hide from the residuals
+    lasting: float  # and that from what such a log cannot show
+    on_new_items: float  # their mean predicted reward
     readings: dict[str, Reading]
     proxy: Proxy | None
     unsupported: float  # the target's mass on new items, or on weights past the cap
@@ -91,12 +93,14 @@ def blend(target: Replay, item_features: Floats | None) -> Blend:
     # A few heavy weights on rare rewards can all miss them, so the pooled noise is a floor.
     pooled = models["scores"].noise * np.square(implied @ shares).sum()
     missed = max(pooled - np.square((implied * residuals) @ shares).sum(), 0) / n**2
-    variance = (shares @ unseen) ** 2 + of_item * basis.pooled_mass(capped.weights) + missed
+    lasting = (shares @ unseen) ** 2 + of_item * basis.pooled_mass(capped.weights)
     readings = map(Reading, values.tolist(), (centre + unit * direct.mean(axis=0)).tolist())
     return Blend(
         estimate=estimate(implied),
         given_model=estimate(weights),
-        unseen=float(unit * np.sqrt(variance)),
+        missed=float(unit * np.sqrt(missed)),
+        lasting=float(unit * np.sqrt(lasting)),
+        on_new_items=float(centre + unit * basis.new_items() @ coefficients @ shares),
         readings=dict(zip(models, readings, strict=True)),
         proxy=proxy,
         unsupported=float(max(target.support.new_mass.mean(), 1 - capped.weights.mean())),
@@ -132,11 +136,10 @@ def _sums(basis: Basis, columns: Floats) -> tuple[Floats, Floats]:
 
 
 def _models(moments: Moments) -> dict[str, Ridge]:
-    """Predictions join last, so that they cannot hide the uncertainty of the columns they mimic."""
-    scores = ridge.fit(moments, PREDICTIONS, ridge.fit(moments, FEATURES + TARGET))
+    scores = ridge.fit(moments, FEATURES + TARGET)
     return {
         "scores": scores,
-        "proxies": ridge.fit(moments, PREDICTIONS, ridge.fit(moments, FEATURES)),
+        "proxies": ridge.fit(moments, FEATURES),
         "rejection": ridge.fit(moments, LOGGER, scores),
     }
 

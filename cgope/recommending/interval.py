@@ -3,19 +3,15 @@
 import math
 from dataclasses import dataclass, replace
 
-import numpy as np
-
-from ..batches import in_batches
-from ..checks import Floats, Ints
 from ..inference import Estimate, multiplier
-from ..replay import Replay
-from ..weights import is_old, places
 from .blend import Blend
 
 # The multiples of the allowance for extrapolation. They were set by experiment, on the design
 # settings of the calibration study and on random mixtures of their troubles.
-DISAGREEMENT, REJECTION = 0.5, 1.5
-FLOOR_BELOW, FLOOR_ABOVE, MOST_IF_WORSE = 0.25, 0.1, 0.5
+DISAGREEMENT, REJECTION, MOST_IF_REJECTED = 0.5, 1.5, 3.0
+FLOOR_WORSE, FLOOR_BETTER, MOST_IF_WORSE = 0.25, 0.1, 0.5
+Limits = tuple[float, float]
+UNLIMITED = -math.inf, math.inf
 
 
 @dataclass(frozen=True)
@@ -40,31 +36,43 @@ class Uncertain:
 
     estimate: Estimate
     given_model: Estimate
-    unseen: float = 0.0
+    missed: float = 0.0  # these two are as in `Blend`
+    lasting: float = 0.0
     below: float = 0.0
     above: float = 0.0
+    limits: Limits = UNLIMITED
 
-    def interval(self, limits: tuple[float, float] | None = None) -> Interval:
+    def interval(self) -> Interval:
         value, error = self.estimate.value, self.estimate.std_error
-        least, most = map(float, limits or (-np.inf, np.inf))
-        ends: tuple[float | None, float | None] = None, None
-        parts = ends
-        if error is not None and self.given_model.std_error is not None:
-            sampling = multiplier(self.estimate) * self.given_model.std_error
-            statistical = max(multiplier(self.estimate) * math.hypot(error, self.unseen), sampling)
-            parts = sampling, statistical - sampling
-            low, high = value - statistical - self.below, value + statistical + self.above
-            ends = min(max(low, least), most), min(max(high, least), most)
-        return Interval(min(max(value, least), most), *ends, *parts, self.below, self.above)
+        if error is None or self.given_model.std_error is None:
+            return Interval(value, None, None, None, None, self.below, self.above)
+        sampling = multiplier(self.estimate) * self.given_model.std_error
+        whole = multiplier(self.estimate) * math.hypot(error, self.missed, self.lasting)
+        whole = max(whole, sampling)
+        low, high = value - whole - self.below, value + whole + self.above
+        ends = max(low, min(self.limits[0], value)), min(high, max(self.limits[1], value))
+        return Interval(value, *ends, sampling, whole - sampling, self.below, self.above)
 
-    def minus(self, other: "Uncertain", own: float = 1.0, theirs: float = 1.0) -> "Uncertain":
-        """`own` and `theirs` are the shares of each one's new items that the other lacks."""
+    def minus(self, other: "Uncertain", own: float, theirs: float, slack: float) -> "Uncertain":
+        """`own` and `theirs` are the shares of each one's new items that the other lacks, and
+        `slack` is a further allowance on both sides."""
+        (least, most), ours, base = UNLIMITED, self.interval(), other.interval()
+        if (
+            ours.low is not None
+            and ours.high is not None
+            and base.low is not None
+            and base.high is not None
+        ):
+            least = max(self.limits[0] - base.high, ours.low - other.limits[1])
+            most = min(self.limits[1] - base.low, ours.high - other.limits[0])
         return Uncertain(
             self.estimate - other.estimate,
             self.given_model - other.given_model,
-            math.hypot(own * self.unseen, theirs * other.unseen),
-            own * self.below + theirs * other.above,
-            own * self.above + theirs * other.below,
+            math.hypot(own * self.missed, theirs * other.missed),
+            math.hypot(own * self.lasting, theirs * other.lasting),
+            own * self.below + theirs * other.above + slack,
+            own * self.above + theirs * other.below + slack,
+            (least, most),
         )
 
 
@@ -73,34 +81,34 @@ def allowances(found: Blend, logged: float, minimize: bool) -> dict[str, tuple[f
     scores, proxies, rejection = (one.value for one in found.readings.values())
     sign, scale = -1 if minimize else 1, found.unsupported * found.spread
     disagreement = DISAGREEMENT * abs(scores - proxies)
-    shortfall = sign * (logged - found.estimate.value)
     rejected = REJECTION * max(sign * (scores - rejection), 0)
+    most = min(found.unsupported * found.reward_spread, MOST_IF_REJECTED * scale)
+    shortfall = max(sign * (logged - found.estimate.value), 0)
     return {
         "disagreement": (disagreement, disagreement),
-        "rejection": (min(rejected, found.unsupported * found.reward_spread), 0.0),
-        "floor": (FLOOR_BELOW * scale, FLOOR_ABOVE * scale),
-        "shortfall": (min(max(shortfall, 0), MOST_IF_WORSE * scale), 0.0),
+        "rejection": (min(rejected, most), 0.0),
+        "floor": (FLOOR_WORSE * scale, FLOOR_BETTER * scale),
+        "shortfall": (min(shortfall, MOST_IF_WORSE * scale), 0.0),
     }
 
 
-def with_allowance(found: Blend, logged: float, minimize: bool, confidence: float) -> Uncertain:
+def with_allowance(
+    found: Blend, logged: float, minimize: bool, confidence: float, limits: Limits
+) -> Uncertain:
+    """No allowance takes the new items past the limits of the expected reward."""
     worse, better = map(sum, zip(*allowances(found, logged, minimize).values(), strict=True))
-    estimates = (replace(one, confidence=confidence) for one in (found.estimate, found.given_model))
-    estimate, given_model = estimates
     below, above = (better, worse) if minimize else (worse, better)
-    return Uncertain(estimate, given_model, found.unseen, float(below), float(above))
+    on_new, value = (within(one, limits) for one in (found.on_new_items, found.estimate.value))
+    return Uncertain(
+        replace(found.estimate, value=value, confidence=confidence),
+        replace(found.given_model, confidence=confidence),
+        found.missed,
+        found.lasting,
+        float(min(below, found.unsupported * (on_new - limits[0]))),
+        float(min(above, found.unsupported * (limits[1] - on_new))),
+        limits,
+    )
 
 
-def unshared(target: Replay, other: Replay) -> float:
-    """The share of a target's probability on new items that the other target does not also give."""
-    logged = target.log.candidates
-
-    def excess(events: Ints) -> Floats:
-        ours, theirs = target.candidates.take(events), other.candidates.take(events)
-        at = places(theirs, ours)
-        more = np.maximum(ours.probabilities - theirs.probabilities[at] * (at >= 0), 0)
-        return ours.sum(more * ~is_old(logged.take(events), ours))
-
-    if not (total := target.support.new_mass.sum()):
-        return 0.0
-    return float(in_batches(excess, [logged, target.candidates, other.candidates]).sum() / total)
+def within(value: float, limits: Limits) -> float:
+    return min(max(value, limits[0]), limits[1])

@@ -11,7 +11,8 @@ from ..proxies.kmeans import KMeans
 from ..replay import Replay
 from .advice import Advice, TippingPoint, advise, tipping_point
 from .blend import SHARES, Blend, blend
-from .interval import Interval, Uncertain, unshared, with_allowance
+from .interval import UNLIMITED, Interval, Limits, Uncertain, with_allowance, within
+from .novelty import unshared
 
 NO_NEW_MASS = 1e-9
 
@@ -24,6 +25,10 @@ class Appraisal:
     effective_events: float
     target: Replay | None = None
     blend: Blend | None = None
+
+    @property
+    def new_mass(self) -> float:
+        return float(self.target.support.new_mass.mean()) if self.target else 0.0
 
     @property
     def choice(self) -> dict[str, Any]:
@@ -83,6 +88,7 @@ def appraise(
     target: Replay,
     item_features: Floats | None,
     confidence: float,
+    limits: Limits | None = None,
     *,
     minimize: bool = False,
     own_model: bool = False,
@@ -98,48 +104,49 @@ def appraise(
         plain = replace(plain, groups=log.groups, confidence=confidence)
         return Appraisal(Uncertain(plain, plain), effective_size(target.weights), target)
     found = blend(target if own_model else replace(target, reward_model=None), item_features)
-    uncertain = with_allowance(found, float(log.rewards.mean()), minimize, confidence)
+    uncertain = with_allowance(
+        found, float(log.rewards.mean()), minimize, confidence, limits or UNLIMITED
+    )
     return Appraisal(uncertain, found.effective_events, target, found)
 
 
 def compare(
-    names: tuple[str, str],
-    target: Appraisal,
-    baseline: Appraisal,
-    minimize: bool,
-    blocked: bool,
+    names: tuple[str, str], target: Appraisal, baseline: Appraisal, minimize: bool, blocked: bool
 ) -> Comparison:
     """`blocked` says that a warning about either system rules a verdict out."""
-    own = theirs = 1.0
-    if target.target and baseline.target:
-        own, theirs = (
-            unshared(target.target, baseline.target),
-            unshared(baseline.target, target.target),
-        )
-    lift = target.uncertain.minus(baseline.uncertain, own, theirs).interval()
-    level = baseline.uncertain.estimate.value
+    own, theirs = _unshared(target, baseline), _unshared(baseline, target)
+    slack = 0.0
+    if target.blend and baseline.blend:
+        # Each target has a scores model of its own, so their errors on shared items do not cancel.
+        gaps = [
+            b.readings["scores"].value - b.readings["proxies"].value
+            for b in (target.blend, baseline.blend)
+        ]
+        slack = (1 - max(own, theirs)) * SHARES["scores"] * abs(gaps[0] - gaps[1])
+    difference = target.uncertain.minus(baseline.uncertain, own, theirs, slack)
+    lift, level = difference.interval(), baseline.uncertain.estimate.value
     if blocked:
         return Comparison(*names, lift, "undecided", Advice("fix_warnings"))
     distinct = abs(lift.value) > 1e-9 * abs(level)  # more than rounding
     if distinct and lift.low is not None and lift.high is not None and lift.low * lift.high > 0:
         return Comparison(*names, lift, "better" if (lift.value > 0) != minimize else "worse", None)
+    sides = (target, own), (baseline, theirs)
     noise = sum(
-        share * side.blend.unsupported * side.blend.reward_spread
-        for side, share in ((target, own), (baseline, theirs))
-        if side.blend
+        share * s.blend.unsupported * s.blend.reward_spread for s, share in sides if s.blend
     )
-    n = len(target.target.log) if target.target else 0
-    return Comparison(*names, lift, "undecided", advise(lift, level, n, noise))
+    assert target.target is not None
+    n, on_old = len(target.target.log), round(1 - target.new_mass, 9)
+    return Comparison(
+        *names, lift, "undecided", advise(lift, level, n, difference.lasting, noise, on_old)
+    )
 
 
-def recommend(
-    found: Appraisal, comparison: Comparison, limits: tuple[float, float] | None
-) -> Recommendation:
-    """`comparison` is that with the baseline, and `limits` are those of the expected reward."""
-    value, lift = found.uncertain.interval(limits), comparison.lift
-    tipping = None
-    if found.target and found.blend and comparison.target != comparison.baseline:
-        tipping = tipping_point(found.target, found.uncertain.estimate.value, lift.value)
+def recommend(found: Appraisal, baseline: Appraisal, comparison: Comparison) -> Recommendation:
+    value, lift, tipping = found.uncertain.interval(), comparison.lift, None
+    mass = found.new_mass * _unshared(found, baseline)
+    if found.target and found.blend and mass > NO_NEW_MASS:
+        estimated = within(found.blend.on_new_items, found.uncertain.limits)
+        tipping = tipping_point(found.target, mass, estimated, lift.value, bool(found.blend.proxy))
     return Recommendation(
         *(value.value, value.low, value.high),
         *(lift.value, lift.low, lift.high),
@@ -147,5 +154,11 @@ def recommend(
         parts={"value": value, "lift": lift},
         choice=found.choice,
         tipping_point=tipping,
-        advice=comparison.advice if comparison.target != comparison.baseline else None,
+        advice=None if found is baseline else comparison.advice,
     )
+
+
+def _unshared(one: Appraisal, other: Appraisal) -> float:
+    if one.target and other.target and one.blend and other.blend:
+        return unshared(one.target, other.target)
+    return 1.0

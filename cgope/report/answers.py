@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..cautions import percent
-from ..recommending.recommendation import Comparison, Recommendation
+from ..recommending.advice import TippingPoint
+from ..recommending.recommendation import Comparison
 from .wording import Numbers
 
 if TYPE_CHECKING:
@@ -50,34 +51,45 @@ def _answer(result: "Evaluation", comparison: Comparison, numbers: Numbers) -> A
         headline = f"Undecided: these logs cannot support a comparison of {name} with {other}."
         return Answer("unsupported", headline, [f"{details[0]} See the warnings."])
     if best and best.tipping_point and comparison.baseline == result.baseline:
-        details.append(_tipping(result, best, target.diagnostics["new_action_mass"], numbers))
+        details.append(
+            _tipping(result, best.tipping_point, target.diagnostics["new_action_mass"], numbers)
+        )
+    if comparison.advice and comparison.advice.action == "none":
+        return Answer(
+            "undecided",
+            f"Undecided: these logs show no difference between {name} and {other}.",
+            details,
+        )
     if comparison.advice:
         headline = f"Undecided: {name} may be better or worse than {other}."
         return Answer("undecided", headline, [*details, _advice(comparison, numbers)])
     return Answer(comparison.verdict, f"{name} is {comparison.verdict} than {other}.", details)
 
 
-def _tipping(result: "Evaluation", best: Recommendation, mass: float, numbers: Numbers) -> str:
-    point = best.tipping_point
-    assert point is not None
-    text = f"New items get {percent(mass)} of its probability."
+def _tipping(result: "Evaluation", point: TippingPoint, mass: float, numbers: Numbers) -> str:
+    text = f"New items get {percent(mass)} of its probability"
+    if point.mass < mass * (1 - 1e-9):
+        text += f", and {percent(point.mass)} beyond what the baseline gives them"
     low, high = result.reward_range or (-float("inf"), float("inf"))
     if not low <= point.break_even <= high:
-        return f"{text} No reward of theirs within {low:g} to {high:g} would bring the lift to 0."
+        return f"{text}. No reward of theirs from {low:g} to {high:g} would bring the lift to 0."
+    text += (
+        f". Their estimated reward is {numbers.plain(point.estimated)}, and the lift would be 0 at "
+        f"{numbers.plain(point.break_even)}"
+    )
+    if point.shortfall is None:
+        return f"{text}."
+    side = "below" if point.shortfall > 0 else "above"
     return (
-        f"{text} The lift is 0 if they earn {numbers.plain(abs(point.shortfall))} "
-        f"{'less' if point.shortfall > 0 else 'more'} than their proxies' "
-        f"{numbers.plain(point.proxies)}; the estimate has them at "
-        f"{numbers.plain(point.estimated)}."
+        f"{text}, which is {numbers.plain(abs(point.shortfall))} {side} what their proxies earned."
     )
 
 
 def _advice(comparison: Comparison, numbers: Numbers) -> str:
     advice = comparison.advice
-    assert advice is not None
-    if advice.lift is None:
-        return "The logs show no difference at all, or are too few to measure one."
+    assert advice is not None and advice.lift is not None
     goal = f"to detect a lift of {numbers.plain(advice.lift)}"
+    goal += " (1% of the baseline)" * (advice.lift > abs(comparison.lift.value))
     if advice.action == "more_logs":
         events = f"about {advice.logged_events:,} events in all"
         return f"More of the same logs would help: {goal} takes {events}."

@@ -40,7 +40,8 @@ class Numbers:
         self.decimals = min(max(1 - math.floor(math.log10(scale)), 0), 12)
 
     def plain(self, value: float, sign: str = "") -> str:
-        return f"{value:{sign}z,.{self.decimals}f}"
+        """A signed number keeps its sign where it rounds to 0, since a verdict may rest on it."""
+        return f"{value + 0.0:{sign or 'z'},.{self.decimals}f}"
 
     def span(self, low: float | None, high: float | None, sign: str = "") -> str:
         return (
@@ -54,10 +55,16 @@ class Numbers:
 
 
 def overview(result: "Evaluation", numbers: Numbers) -> str:
-    groups = "" if result.n_groups == result.n_events else f" in {result.n_groups:,} groups"
+    groups = f" in {result.n_groups:,} group{'s' * (result.n_groups > 1)}"
+    groups *= result.n_groups != result.n_events
+    baseline = ""
+    for one in result.targets:
+        if one.name == result.baseline and (best := one.recommended):
+            value = f"{numbers.plain(best.value)} ({numbers.span(best.low, best.high)})"
+            baseline = f" That of the baseline, {one.name}, is estimated at {value}."
     return (
         f"{result.n_events:,} events{groups}. The logged system's mean reward is "
-        f"{numbers.plain(result.logged.value)} ({numbers.interval(result.logged)})."
+        f"{numbers.plain(result.logged.value)} ({numbers.interval(result.logged)}).{baseline}"
         + (" Lower is better." if result.minimize else "")
     )
 

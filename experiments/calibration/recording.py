@@ -8,6 +8,7 @@ from cgope import Estimate, KMeans, Log, Nearest, Replay, Unavailable, cautions
 from cgope.diagnostics import assumption_free_bounds
 from cgope.estimation import apply_estimators
 from cgope.estimators import BUILT_IN
+from cgope.limits import checked_range, value_limits
 from cgope.proxies import Proxy
 from cgope.recommending.interval import allowances
 from cgope.recommending.recommendation import Appraisal, appraise, compare, observed
@@ -19,7 +20,11 @@ VERDICTS = {"better": 1, "undecided": 0, "worse": -1}
 
 @lru_cache(maxsize=1)
 def _appraisal(target: Replay) -> Appraisal:
-    return appraise(target, target.log.item_features, CONFIDENCE)
+    return appraise(target, target.log.item_features, CONFIDENCE, _limits(target.log))
+
+
+def _limits(log: Log) -> tuple[float, float]:
+    return value_limits(checked_range(None, log), log)
 
 
 def recommended(log: Log, target: Replay) -> Estimate:
@@ -51,7 +56,9 @@ def answer(log: Log, target: Replay, reward_range: Sequence[float]) -> dict[str,
 
 def with_predictions(log: Log, target: Replay) -> float:
     """The recommended value, given the cell's reward model as if it were the user's own."""
-    return appraise(target, log.item_features, CONFIDENCE, own_model=True).uncertain.estimate.value
+    return appraise(
+        target, log.item_features, CONFIDENCE, _limits(log), own_model=True
+    ).uncertain.estimate.value
 
 
 def rivals(
