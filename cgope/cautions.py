@@ -36,9 +36,9 @@ def about_log(log: Log, dropped: dict[str, int]) -> Iterator[Caution]:
     if (unusual := len(log) - counts.max()) < MIN_REWARDED_EVENTS:
         yield Caution(
             "few_rewards",
-            f"Only {unusual:,} events have a reward other than {values[counts.argmax()]:g}, too "
-            f"few for a reliable estimate or interval. Log at least {MIN_REWARDED_EVENTS}, and "
-            "preferably thousands.",
+            f"The events with a reward other than {values[counts.argmax()]:g} number {unusual:,}, "
+            f"too few for a reliable estimate or interval. Log at least {MIN_REWARDED_EVENTS}, "
+            "and preferably thousands.",
         )
     if log.groups is not None and (groups := log.groups.max() + 1) < MIN_GROUPS:
         yield Caution(

@@ -5,6 +5,7 @@ file alone.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
@@ -13,5 +14,9 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 def kernel(function: F) -> F:
-    """Compile on first call, keep the machine code on disk, and release the GIL."""
-    return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    """Compile on first call, keep the machine code on disk if it can be, and release the GIL."""
+    compiler = partial(numba.njit, nogil=True, error_model="numpy")
+    try:
+        return cast(F, compiler(cache=True)(function))
+    except RuntimeError:  # Neither the package's folder nor the user's cache can be written.
+        return cast(F, compiler(cache=False)(function))

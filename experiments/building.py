@@ -103,7 +103,9 @@ def _learners(settings: Settings, environment: Any) -> dict[str, PolicyLearner]:
     if not isinstance(entries, dict) or not all(isinstance(e, dict) for e in entries.values()):
         raise InputError(f"learners must map names to settings, not {entries!r}")
     if entries and not isinstance(environment, Pooled):
-        raise InputError("environment must have a finite pool for learners: clustered or matrix")
+        raise InputError(
+            "environment must have a finite pool for learners: clustered, stress or matrix"
+        )
     learners = {}
     for name, own in entries.items():
         require_extra()

@@ -17,6 +17,7 @@ overrides:
   output_dir=DIR            {output}
 
 A stopped run resumes when the same command is given again."""
+RESUMES = "Finished repetitions are saved: the same command resumes."
 
 
 def sweep(arguments: Sequence[str] | None = None) -> int:
@@ -25,7 +26,7 @@ def sweep(arguments: Sequence[str] | None = None) -> int:
 
 
 def reproduce(arguments: Sequence[str] | None = None) -> int:
-    about = "Run every experiment, and check the paper's claims against the tables."
+    about = "Run every experiment, and check the papers' claims against the tables."
     output = "default: results/, or under outputs/ if a setting is changed"
     return _main(_parser("cgope-reproduce", about, output), arguments, everything=True)
 
@@ -66,9 +67,7 @@ def _main(
     try:
         return _run(parser.prog, options, everything)
     except KeyboardInterrupt:
-        print(
-            "\nStopped. Finished repetitions are saved: the same command resumes.", file=sys.stderr
-        )
+        print(f"\nStopped. {RESUMES}", file=sys.stderr)
         return 130
 
 
@@ -81,6 +80,7 @@ def _run(command: str, options: argparse.Namespace, everything: bool) -> int:
     from .claims.ledger import write_ledger
     from .jobs import plan
     from .running import run
+    from .tasks import RunError
 
     try:
         jobs = plan(
@@ -93,10 +93,12 @@ def _run(command: str, options: argparse.Namespace, everything: bool) -> int:
             print("---\n".join(f"# {job.folder}\n{OmegaConf.to_yaml(job.config)}" for job in jobs))
             return 0
         run(jobs)
+        for root, subfolder in dict.fromkeys((j.root, j.subfolder) for j in jobs if everything):
+            print(f"Wrote {write_ledger(root, subfolder)}")
     except InputError as error:
         print(f"{command}: {error}", file=sys.stderr)
         return 2
-    if everything:
-        for root, subfolder in dict.fromkeys((job.root, job.subfolder) for job in jobs):
-            print(f"Wrote {write_ledger(root, subfolder)}")
+    except (RunError, OSError) as error:
+        print(f"\n{command}: {error}. {RESUMES}", file=sys.stderr)
+        return 1
     return 0

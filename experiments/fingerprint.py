@@ -56,7 +56,7 @@ def code_digest(names: tuple[str, ...]) -> str:
         if name in seen or top in sys.stdlib_module_names:
             continue
         seen.add(name)
-        if top not in own and _is_installed(top):
+        if top not in own and is_installed(top):
             found[top] = _library_version(top)
             continue
         if "." in name:
@@ -66,6 +66,11 @@ def code_digest(names: tuple[str, ...]) -> str:
             if source.suffix == ".py":
                 pending.extend(_imports(name, source))
     return digest([found, versions()])
+
+
+def own_code() -> str:
+    """A hash of cgope's code behind a repetition, and of the versions of its libraries."""
+    return code_digest((f"{__package__}.trial",))
 
 
 def targets(config: Any) -> Iterator[str]:
@@ -88,7 +93,7 @@ def _source(name: str) -> Path | None:
     return Path(spec.origin) if spec and spec.origin and spec.has_location else None
 
 
-def _is_installed(top: str) -> bool:
+def is_installed(top: str) -> bool:
     source = _source(top)
     folders = (sysconfig.get_path("purelib"), sysconfig.get_path("platlib"))
     return source is not None and any(source.is_relative_to(folder) for folder in folders)

@@ -9,6 +9,7 @@ from cgope import InputError
 from cgope.checks import check_choice, check_number
 from cgope.learning import NO_EXTRA, has_extra
 
+from .backends import BACKENDS, check_backend
 from .building import Builder
 from .composing import CELL_KEYS, Composer, Point, Settings, check_known, is_known
 from .figures import check_figure
@@ -105,12 +106,13 @@ def _check(config: Settings) -> None:
     if "experiment" in config:
         raise InputError("an experiment's file must start with the line: # @package _global_")
     _check_keys("", config, KEYS)
-    _check_keys("runner.", config["runner"], ("backend", "n_jobs", "checkpoint_dir"))
+    _check_keys("runner.", config["runner"], ("backend", "n_jobs", "address", "checkpoint_dir"))
     _check_keys("figure.", config["figure"], ("kind", "columns", "hide"))
     _check_keys("table.", config["table"], ("metrics", "published"))
     check_number("repetitions", config["repetitions"], 1, MAX_REPETITIONS, whole=True)
     runner = config["runner"]
-    check_choice("runner.backend", runner["backend"], ["loky"])
+    check_choice("runner.backend", runner["backend"], BACKENDS)
+    check_backend(runner["backend"], runner["address"])
     if runner["n_jobs"] != -1:
         check_number("runner.n_jobs (-1 for every core)", runner["n_jobs"], 1, whole=True)
     check_figure(config)

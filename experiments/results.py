@@ -50,6 +50,7 @@ class Results:
     def write(self, folder: Path) -> Path | None:
         """Write the tables. Another run's files are first moved to the folder that is returned."""
         moved = _set_aside(folder, OmegaConf.to_yaml(self.config))
+        (folder / "summary.csv").unlink(missing_ok=True)  # written last, it marks a whole folder
         write_text(folder / "config.yaml", OmegaConf.to_yaml(self.config))
         for table in ("measures", *TABLES):
             if (frame := getattr(self, table)) is not None:

@@ -3,10 +3,15 @@
 import sys
 import tempfile
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
+from typing import Any, NamedTuple
+
+from filelock import FileLock, Timeout
 
 from cgope import InputError
 
+from .backends import connect
 from .jobs import Job
 from .presenting import present
 from .runner import Runner
@@ -14,16 +19,39 @@ from .storage import Checkpoints
 from .tabulating import tabulate, truth_requests
 
 
+class Place(NamedTuple):
+    """Where a job runs, and keeps its checkpoints."""
+
+    backend: str
+    n_jobs: int
+    address: str | None
+    checkpoints: Path
+
+
 def run(jobs: Sequence[Job]) -> None:
     """Jobs with equal runner settings share one pool, so a log that they share is drawn once."""
-    by_runner: dict[Runner, list[Job]] = {}
+    by_place: dict[Place, list[Job]] = {}
     for job in jobs:
-        by_runner.setdefault(_runner(job), []).append(job)
+        by_place.setdefault(_place(job), []).append(job)
         _check_writable("output_dir", job.root)
-    for runner in by_runner:
-        _check_writable("runner.checkpoint_dir", runner.checkpoints.folder)
-    for runner, its_jobs in by_runner.items():
-        _run_together(runner, its_jobs)
+    for place in by_place:
+        _check_writable("runner.checkpoint_dir", place.checkpoints)
+    with ExitStack() as locks:
+        for folder in dict.fromkeys((job.root / job.name).resolve() for job in jobs):
+            locks.enter_context(_lock(folder))
+        for place, its_jobs in by_place.items():
+            with connect(place.backend, place.n_jobs, place.address) as execute:
+                _run_together(Runner(Checkpoints(place.checkpoints), execute), its_jobs)
+
+
+def _lock(folder: Path) -> Any:
+    """The operating system lets it go when this process ends, however it ends."""
+    try:
+        return FileLock(folder.with_name(f".{folder.name}.lock")).acquire(blocking=False)
+    except Timeout:
+        raise InputError(
+            f"another run is writing to {folder}; wait for it, or choose another output_dir"
+        ) from None
 
 
 def _run_together(runner: Runner, jobs: list[Job]) -> None:
@@ -43,11 +71,11 @@ def _run_together(runner: Runner, jobs: list[Job]) -> None:
         print(f"Wrote {job.folder}")
 
 
-def _runner(job: Job) -> Runner:
+def _place(job: Job) -> Place:
     settings = job.config["runner"]
     default = (job.root if job.config["output_dir"] else Path("outputs")) / ".checkpoints"
     folder = Path(str(settings["checkpoint_dir"] or default)).expanduser()
-    return Runner(Checkpoints(folder), settings["backend"], settings["n_jobs"])
+    return Place(settings["backend"], settings["n_jobs"], settings["address"], folder)
 
 
 def _check_writable(key: str, folder: Path) -> None:

@@ -35,7 +35,7 @@ def test_learn_then_evaluate(tmp_path, monkeypatch, capsys):
     commands = blocks("learn.md", "sh")[0]
     for command in commands.replace("\\\n", "").splitlines():
         assert cli.main(shlex.split(command)[1:]) == 0
-    assert "learned is better than the logged system" in capsys.readouterr().out
+    assert re.search(r"(?s)a lift of \+.*the baseline, production", capsys.readouterr().out)
     assert (
         re.search(r"cgope learn.*?holdout.csv", commands, re.DOTALL)[0]
         in (ROOT / "README.md").read_text()

@@ -114,6 +114,28 @@ def test_it_acts_within_ragged_candidates(potec):
     assert found[0, 1] / found[0, 5] == pytest.approx(everywhere[3] / everywhere[7])
 
 
+def test_an_informed_first_stage_avoids_a_cluster_whose_candidates_are_poor():
+    rng = np.random.default_rng(0)
+    lists = np.array([[0, 7], [3, 4]])  # the better item is in the second cluster, then the first
+    index, side = rng.integers(2, size=(2, 2000))
+    logged = cgope.Candidates.from_lists(lists, np.full((2, 2), 0.5), index=index)
+    items = lists[index, side]
+    log = cgope.Log(
+        items,
+        rng.normal(items % 4, 0.1),
+        logged,
+        contexts=np.zeros((2000, 1)),
+        item_features=FEATURES,
+    )
+    for informed, total in {True: 2, False: 1}.items():
+        policy = (
+            learner(informed=informed)
+            .fit(log)
+            .predict_proba([[0], [0]], cgope.Candidates.from_lists(lists))
+        )
+        assert dense(policy)[[0, 1], [7, 3]].sum() == pytest.approx(total, abs=0.01)
+
+
 def test_without_pairs_the_pointwise_model_serves(potec):
     fitted = learner().fit(world(blur=0.01))
     assert (fitted.second_stage_, fitted.n_pairs_) == ("pointwise", 0)
@@ -226,8 +248,22 @@ def test_fresh_requests_with_their_own_candidates(tmp_path, capsys):
     changes = {"apply": lambda _: fresh, "candidates": lambda _: lists}
     found = learn(tmp_path, capsys, "--cluster-column=a", out="out.parquet", **changes)
     assert found["n_holdout_events"] == 500
+    assert "--candidates was not evaluated" in found["warnings"][-1]
+    assert "within the logged candidates" in found["evaluation"]["targets"][0]["name"]
     policy = pd.read_parquet(tmp_path / "out.parquet").query("probability > 0.5")
     assert policy.to_numpy()[:, :2].tolist() == [[9001, "i10"], [9002, "i05"]]
+
+
+@pytest.mark.parametrize(
+    ("value", "words"),
+    [(100, "outside the events' range"), (np.nan, "missing"), (0.5, "another context")],
+)
+def test_contexts_unlike_the_events_draw_a_warning(tmp_path, capsys, value, words):
+    changes = {
+        "events": lambda t: t.assign(taste=1.0 * (t.taste == "late")),
+        "apply": lambda t: t.assign(taste=value),
+    }
+    assert words in learn(tmp_path, capsys, "--method=regression", **changes)["warnings"][0]
 
 
 def test_minimize_learns_the_worst_item(tmp_path, capsys):

@@ -94,13 +94,13 @@ def as_model(f):
     )
 
 
-gradient = jax.jit(jax.grad(training.policy_loss))
+gradient = jax.jit(jax.grad(lambda network, *batch: training.policy_loss((*network, 0), *batch)))
 
 
 def estimated(network, log, clusters, f):
     table = stages.gains(log, np.arange(len(log)), log.candidates, clusters, as_model(f), mask=True)
     rows = np.arange(len(table.contexts))
-    gains = table.dense(rows, len(rows), clusters.max() + 1)
+    gains = table.dense(table.gains, rows, len(rows), clusters.max() + 1)
     return -ravel(gradient(network, table.contexts, gains))[0] / len(log)
 
 
@@ -179,7 +179,7 @@ def test_an_event_masks_the_clusters_that_its_logger_could_not_reach():
 
     def table(mask):
         found = stages.gains(log, np.arange(2), catalogue(N_ITEMS, 2), CLUSTERS, Model(), mask)
-        return found.dense(np.arange(2), 2, 3)
+        return found.dense(found.gains, np.arange(2), 2, 3)
 
     np.testing.assert_array_equal(table(True), [[2, 0, np.nan], [np.nan, 0, 4]])
     np.testing.assert_array_equal(table(False), [[2, 0, 0], [0, 0, 4]])

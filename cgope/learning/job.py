@@ -3,38 +3,26 @@
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
-from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
-from ..candidates import Candidates
-from ..checks import Floats, InputError, Ints, Unavailable, check_choice, check_number
+from ..checks import InputError, Ints, Unavailable, check_choice, check_number
 from ..evaluation import evaluate
 from ..limits import checked_range
-from ..log import select, select_lists
+from ..log import select
 from ..rewards.folds import split
 from ..tables.files import Source
 from ..tables.inputs import Inputs, read_inputs
-from ..tables.lists import MAX_CANDIDATES, MAX_PAIRS
 from ..tables.naming import listed
 from ..tables.options import InputOptions
 from ..tables.requests import Requests, read_requests
 from . import METHODS, require_extra
 from .learner import MAX_CLUSTERS, PolicyLearner
 from .result import NAME, Learned
+from .serving import Served, as_requests, check_size, logged_positions, policy_table, with_id_types
 
-MAX_CATALOGUE, MAX_ROWS = 100_000, 50_000_000
 DEFAULT_CLUSTERS, HELD_OUT_FOLDS = 30, 5
 OWN_TABLES = ("apply", "candidates", "target")
-
-
-class Served(NamedTuple):
-    """Requests, as a policy needs them."""
-
-    ids: pa.Array
-    contexts: Floats
-    candidates: Candidates | None
 
 
 def learn(
@@ -107,10 +95,11 @@ def learn(
         else clusters or DEFAULT_CLUSTERS,
         cluster_by=cluster_by or "features",
         unreachable="allow" if allow_unreachable else "mask",
+        informed=method == "potec",
         seed=seed,
     )
     served = Served(requests.ids, requests.contexts, requests.candidates)
-    _check_size(served, inputs, learner)
+    check_size(served, inputs, learner)
     training, held_out, in_apply = _split(inputs, requests, seed)
     say = progress or (lambda _: None)
     say(
@@ -118,7 +107,7 @@ def learn(
         f"{len(served.ids):,} requests"
     )
 
-    positions, at = _positions(inputs)
+    positions, at = logged_positions(inputs)
     contexts = np.hstack([requests.logged_contexts, at[:, None] == np.arange(len(positions))])
     log = inputs.log.replacing(
         contexts=contexts, rewards=(-1 if minimize else 1) * inputs.log.rewards
@@ -127,31 +116,42 @@ def learn(
     say("Applying the policy")
     with warnings.catch_warnings(record=True) as raised:
         warnings.simplefilter("always", UserWarning)
-        policy = tested = _table(learner, served, inputs)
+        policy = tested = policy_table(learner, served, inputs)
     if not in_apply:
-        tested = _table(learner, _as_requests(inputs, requests, held_out), inputs)
+        tested = policy_table(learner, as_requests(inputs, requests, held_out), inputs)
 
     say(f"Estimating its lift on {len(held_out):,} held-out events")
+    name = NAME if in_apply or candidates is None else f"{NAME} (within the logged candidates)"
     kept_out = inputs.events.table.data.take(np.sort(inputs.rows[held_out]))
     passed = {k: v for k, v in asdict(shared).items() if k not in ("temperature", "predictions")}
     evaluation = evaluate(
         kept_out,
         logged,
-        {NAME: tested},
+        {name: tested},
         items,
         minimize=minimize,
         seed=seed,
         **passed,
         reward_range=reward_range,
     )
-    notes = [*_notes(learner, inputs, requests, in_apply), *(f"{one.message}." for one in raised)]
+    cautions = [
+        *_cautions(inputs, requests, held_out, in_apply),
+        *(f"{w.message}." for w in raised),
+    ]
+    unused = method != "potec" and (clusters or cluster_by or cluster_column)
+    notes = [*_notes(learner, inputs, requests), *["Only potec uses clusters."] * bool(unused)]
     return Learned(
-        policy=_typed(policy, requests, inputs),
+        policy=with_id_types(policy, requests, inputs),
         holdout=kept_out if in_apply else kept_out[:0],
         evaluation=replace(evaluation, features=inputs.features, dropped=inputs.dropped),
-        learner=learner,
+        method=method,
+        clusters=int(learner.clusters_.max()) + 1 if method == "potec" else None,
+        unreachable=len(learner.unreachable_),
+        regressor=learner.second_stage_,
+        pairs=learner.n_pairs_,
+        warnings=cautions,
         n_training=len(training),
-        notes=[*notes, *requests.notes, *inputs.notes],
+        notes=[*notes, *inputs.notes],
     )
 
 
@@ -182,26 +182,6 @@ def _for_the_log(options: InputOptions) -> InputOptions:
     )
 
 
-def _check_size(served: Served, inputs: Inputs, learner: PolicyLearner) -> None:
-    n_items, by_item = len(inputs.catalogue), learner.method.endswith("-pg")
-    limit = MAX_CANDIDATES if by_item else MAX_CATALOGUE
-    if served.candidates is None and n_items > limit:
-        raise InputError(
-            f"--items has {n_items:,} items, and {learner.method} chooses among at most {limit:,}; "
-            "give each request's --candidates"
-        )
-    every = np.arange(len(served.ids))
-    sizes = served.candidates.sizes(every) if served.candidates else np.full(len(every), n_items)
-    sizes = np.tile(sizes, max(len(_positions(inputs)[0]), 1))
-    width = {"regression": 1, "potec": np.max(learner.clusters) + 1}.get(learner.method, n_items)
-    if sizes.sum() > MAX_PAIRS or np.minimum(sizes, width).sum() > MAX_ROWS:
-        raise InputError(
-            f"--apply would score {sizes.sum():,} candidates and write up to "
-            f"{np.minimum(sizes, width).sum():,} rows; the limits are {MAX_PAIRS:,} and "
-            f"{MAX_ROWS:,}. Apply the policy to fewer requests, or give fewer --candidates"
-        )
-
-
 def _split(inputs: Inputs, requests: Requests, seed: int) -> tuple[Ints, Ints, bool]:
     """The events to train on and to test on, and whether the latter are those of `apply`."""
     ids = inputs.events.requests
@@ -224,63 +204,27 @@ def _split(inputs: Inputs, requests: Requests, seed: int) -> tuple[Ints, Ints, b
     )
 
 
-def _positions(inputs: Inputs) -> tuple[pa.Array, Ints]:
-    """The positions that the policy fills, if the log has them, and each event's place in those."""
-    if not (inputs.by_position and (found := inputs.events.positions)):
-        return pa.array([], pa.string()), np.zeros(len(inputs.rows), np.int64)
-    found = found.sorted()
-    used, places = np.unique(found.codes[inputs.rows], return_inverse=True)
-    return found.labels.take(used), places
-
-
-def _as_requests(inputs: Inputs, requests: Requests, events: Ints) -> Served:
-    """Logged requests, with their logged candidates if the policy is meant to have candidates."""
-    ids = inputs.events.requests
-    codes, first = np.unique(ids.codes[inputs.rows[events]], return_index=True)
-    lists = requests.candidates and select_lists(inputs.log.candidates, events[first])
-    return Served(ids.labels.take(codes), requests.logged_contexts[events[first]], lists)
-
-
-def _table(learner: PolicyLearner, served: Served, inputs: Inputs) -> pa.Table:
-    positions, parts = _positions(inputs)[0], []
-    for place in range(max(len(positions), 1)):
-        flags = np.broadcast_to(
-            place == np.arange(len(positions)), (len(served.ids), len(positions))
-        )
-        policy = learner.predict_proba(np.hstack([served.contexts, flags]), served.candidates)
-        rows = np.repeat(np.arange(len(served.ids)), np.diff(policy.offsets))
-        columns = {"request_id": served.ids.take(rows)}
-        if len(positions):
-            columns["position"] = pa.repeat(positions[place], len(rows))
-        columns |= {
-            "item_id": inputs.catalogue.take(policy.items),
-            "probability": policy.probabilities,
-        }
-        parts.append(pa.table(columns))
-    return pa.concat_tables(parts)
-
-
-def _typed(policy: pa.Table, requests: Requests, inputs: Inputs) -> pa.Table:
-    """Ids that were read as integers are integers again."""
-    assert inputs.items is not None
-    item_type = inputs.items.table.data[inputs.items.found["item_id"]].type
-    for name, kind in {"request_id": requests.id_type, "item_id": item_type}.items():
-        if pa.types.is_integer(kind):
-            policy = policy.set_column(
-                policy.column_names.index(name), name, policy[name].cast(kind)
-            )
-    return policy
-
-
-def _notes(
-    learner: PolicyLearner, inputs: Inputs, requests: Requests, in_apply: bool
-) -> Iterator[str]:
-    if not in_apply:
-        among = "their logged candidates" if requests.candidates else "the whole catalogue"
+def _cautions(inputs: Inputs, requests: Requests, held_out: Ints, in_apply: bool) -> Iterator[str]:
+    yield from requests.notes
+    if in_apply:
+        own = inputs.events.requests.among(requests.ids)[inputs.rows[held_out]]
+        gaps = np.abs(requests.contexts[own] - requests.logged_contexts[held_out])
+        if count := (gaps > 1e-3).any(axis=1).sum():
+            yield f"{count:,} held-out events have another context than in --apply."
+        return
+    yield (
+        "No request of --apply is in the events (ids are text: 7, 007 and 7.0 differ), so the lift "
+        "is that on a random fifth of the log, and --holdout has no rows."
+    )
+    if requests.candidates:
         yield (
-            "No request of --apply is in the events, so a fifth of the log was held out, and there "
-            f"the policy chose among {among}. --holdout has no rows."
+            "--candidates was not evaluated, since it has no logged request. With poorer "
+            "candidates than the logged ones, the written policy can be worse than the logged "
+            "system. To test them, add some logged requests to --apply and to --candidates."
         )
+
+
+def _notes(learner: PolicyLearner, inputs: Inputs, requests: Requests) -> Iterator[str]:
     if learner.method == "potec" and learner.second_stage_ == "pointwise":
         yield (
             "No two training events share their context and cluster, so the pointwise model serves "
@@ -288,18 +232,15 @@ def _notes(
         )
     if len(learner.unreachable_):
         hidden = np.flatnonzero(np.isin(learner.clusters_, learner.unreachable_))
-        what = f"{len(hidden):,} items"
-        what = (
-            f"{len(learner.unreachable_):,} clusters ({what})"
-            if learner.method == "potec"
-            else what
-        )
+        what = f"{len(hidden):,} items, such as {inputs.catalogue[hidden[0]].as_py()!r}"
+        if learner.method == "potec":
+            what = f"{len(learner.unreachable_):,} clusters, which hold {what}"
         outcome = "masked; --allow-unreachable trusts the model on them"
         yield (
-            f"The logger could not reach {what}, such as {inputs.catalogue[hidden[0]].as_py()!r}. "
+            f"The logger could not reach {what}. "
             f"They are {outcome if learner.unreachable == 'mask' else 'allowed'}."
         )
-    if len(_positions(inputs)[0]):
+    if len(logged_positions(inputs)[0]):
         yield "Each position is filled on its own, so an item can be drawn for several of them."
     for table, dropped in {"the events": inputs.dropped, "--apply": requests.dropped}.items():
         if dropped:

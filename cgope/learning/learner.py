@@ -26,10 +26,11 @@ from ..checks import (
 from ..log import Log
 from ..rewards.folds import split
 from ..rewards.learners import check_learner
-from . import METHODS, networks, require_extra, stages
+from . import METHODS, require_extra, stages
 from .clustering import cluster, reward_profiles
-from .networks import Budget, Scaler
-from .regressors import Model, Split, Towers, fit_pointwise, fit_two_steps
+from .first_stage import fit_first_stage
+from .networks import Budget
+from .regressors import Model, Split, fit_pointwise, fit_two_steps
 
 VALIDATION_FOLDS = 5
 MAX_CLUSTERS = 50_000
@@ -56,6 +57,8 @@ class PolicyLearner(BaseEstimator):
         logger could not show. "allow" trusts the regressor on it.
     hidden : the sizes of each network's hidden layers
     learning_rates, steps : the tuning budget. A large log gets more steps, for five passes.
+    informed : the network's logits also get a learned multiple of the prediction for each cluster's
+        pick. That is not in the paper; it helps where the candidates differ between requests.
     train_first_stage : False leaves the choice of cluster uniform
 
     Attributes
@@ -78,6 +81,7 @@ class PolicyLearner(BaseEstimator):
         hidden: Sequence[int] = (32, 32),
         learning_rates: Sequence[float] = (0.003, 0.02),
         steps: int = 400,
+        informed: bool = False,
         train_first_stage: bool = True,
         seed: int = 0,
     ) -> None:
@@ -90,6 +94,7 @@ class PolicyLearner(BaseEstimator):
         self.hidden = hidden
         self.learning_rates = learning_rates
         self.steps = steps
+        self.informed = informed
         self.train_first_stage = train_first_stage
         self.seed = seed
 
@@ -126,10 +131,15 @@ class PolicyLearner(BaseEstimator):
         )
         self.unreachable_ = np.flatnonzero(~reached)
         self._open = reached | (self.unreachable == "allow")
-        self._logits = None
+        self._first = None
         if self.train_first_stage and len(reached) > 1:
             say(f"Training the policy network, over {len(reached):,} choices")
-            self._logits = self._fit_first_stage(log, candidates, parts, budget)
+            stage = candidates, self.clusters_, self._model, self.unreachable == "mask"
+            fitted, held_out = (stages.gains(log, events, *stage) for events in parts)
+            unit = log.rewards.std() or 1.0
+            self._first = fit_first_stage(
+                fitted, held_out, len(reached), unit, self.informed, budget
+            )
         return self
 
     def predict_proba(
@@ -168,10 +178,11 @@ class PolicyLearner(BaseEstimator):
         return Candidates(np.append(0, sizes.cumsum()).astype(np.int64), items, probabilities)
 
     def _policy(self, contexts: Floats, lists: Lists) -> tuple[Floats, Ints, Floats, Flags]:
-        model = self._model if len(self._open) < len(self.clusters_) else Model()
-        clusters, items, _ = stages.second_stage(model, self.clusters_, contexts, lists)
+        needed = self.informed or len(self._open) < len(self.clusters_)
+        model = self._model if needed else Model()
+        clusters, items, _ = found = stages.second_stage(model, self.clusters_, contexts, lists)
         is_open = self._open[clusters.items]
-        logits = self._logits(contexts, clusters) * is_open if self._logits else 0.0
+        logits = self._first.logits(contexts, found) * is_open if self._first else 0.0
         logits = np.where(stages.unless_empty(clusters, is_open), logits, -np.inf)
         probabilities = softmax(clusters.offsets, logits, 1.0)
         kept = probabilities > 0
@@ -203,33 +214,6 @@ class PolicyLearner(BaseEstimator):
             points = reward_profiles(self._model.f, log.contexts, n_items, self.seed)
         return cluster(points, int(self.clusters), self.seed)
 
-    def _fit_first_stage(
-        self, log: Log, candidates: Candidates, parts: Split, budget: Budget
-    ) -> Towers:
-        from . import training
-
-        scaler, width = Scaler.of(log.contexts[parts.training]), len(self._open)
-        unit = log.rewards.std() or 1.0
-
-        def data(events: Ints) -> tuple[int, Callable[[Ints], training.Batch]]:
-            mask = self.unreachable == "mask"
-            table = stages.gains(log, events, candidates, self.clusters_, self._model, mask)
-            contexts = scaler(table.contexts)
-            table.gains[:] /= unit
-
-            def batch(rows: Ints) -> training.Batch:
-                return training.padded(contexts[rows]), table.dense(rows, training.BATCH, width)
-
-            return len(contexts), batch
-
-        inputs, rng = log.contexts.shape[1], np.random.default_rng(self.seed)
-        head = np.zeros((networks.width(inputs, budget.hidden), width))
-        start = networks.new_layers(inputs, budget.hidden, rng), head
-        layers, head = training.train(
-            training.policy_loss, start, data(parts.training), data(parts.validation), budget
-        )
-        return Towers(scaler, layers, np.ascontiguousarray(head.T))
-
 
 def catalogue(n_items: int, n_requests: int) -> Candidates:
     return Candidates([0, n_items], np.arange(n_items), index=np.zeros(n_requests, np.int64))
@@ -243,6 +227,7 @@ def checked_budget(learner: PolicyLearner) -> Budget:
     check_choice("cluster_by", learner.cluster_by, ["features", "rewards"])
     check_choice("second_stage", learner.second_stage, ["pairwise", "pairs_only", "pointwise"])
     check_choice("unreachable", learner.unreachable, ["mask", "allow"])
+    check_choice("informed", learner.informed, [True, False])
     check_choice("train_first_stage", learner.train_first_stage, [True, False])
     if learner.regressor is not None:
         check_learner("regressor", learner.regressor)

@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 import pyarrow as pa
 
+from ..cautions import Caution
 from ..report import terminal
 from ..report.result import FORMAT_VERSION, Evaluation
-from .learner import PolicyLearner
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 NAME = "learned"
+OF_ESTIMATORS = {"new_items", "empty_intersections", "distant_proxies", "weak_model"}
 
 
 @dataclass(frozen=True, repr=False)
@@ -22,8 +23,13 @@ class Learned:
 
     policy: pa.Table  # a target: request_id, item_id, probability
     holdout: pa.Table  # the events of its requests, which took no part in training
-    evaluation: Evaluation  # of the target "learned", on held-out events
-    learner: PolicyLearner
+    evaluation: Evaluation  # of the policy, on held-out events
+    method: str
+    clusters: int | None
+    unreachable: int  # clusters, or for the gradient baselines items
+    regressor: str | None  # pairwise or pointwise
+    pairs: int
+    warnings: list[str]  # beside those of the evaluation
     n_training: int
     notes: list[str]
 
@@ -33,25 +39,25 @@ class Learned:
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        learner, is_potec = self.learner, self.learner.method == "potec"
         evaluation = self.evaluation.to_dict()
         return {
             "format_version": FORMAT_VERSION,
-            "method": learner.method,
+            "method": self.method,
             "n_training_events": self.n_training,
             "n_holdout_events": self.evaluation.n_events,
-            "clusters": int(learner.clusters_.max()) + 1 if is_potec else None,
-            "unreachable": len(learner.unreachable_),
-            "regressor": learner.second_stage_,
-            "pairs": learner.n_pairs_,
+            "clusters": self.clusters,
+            "unreachable": self.unreachable,
+            "regressor": self.regressor,
+            "pairs": self.pairs,
             "recommended": evaluation["targets"][0]["recommended"],
             "evaluation": evaluation,
+            "warnings": self.warnings,
             "notes": self.notes,
         }
 
     def to_html(self) -> str:
         """The held-out evaluation's page."""
-        return self._noted.to_html()
+        return self._reported(whole=True).to_html()
 
     def plot(self) -> "Figure":
         """The held-out estimates."""
@@ -59,21 +65,25 @@ class Learned:
 
     @property
     def _summary(self) -> str:
-        learner = self.learner
-        text = f"Learned a policy by {learner.method} from {self.n_training:,} events"
-        if learner.method == "potec":
-            text += f", with {learner.clusters_.max() + 1:,} clusters"
-            text += f" and the {learner.second_stage_} regressor"
-            text += f" ({learner.n_pairs_:,} pairs)" * bool(learner.n_pairs_)
+        text = f"Learned a policy by {self.method} from {self.n_training:,} events"
+        if self.clusters:
+            text += f", with {self.clusters:,} clusters and the {self.regressor} regressor"
+            text += f" ({self.pairs:,} pairs)" * bool(self.pairs)
         return f"{text}. Its lift is estimated on events that were kept out of training."
 
-    @property
-    def _noted(self) -> Evaluation:
-        return replace(self.evaluation, notes=[self._summary, *self.notes])
+    def _reported(self, whole: bool) -> Evaluation:
+        """With these warnings and notes. Only the whole has what concerns the estimators."""
+        (target,) = self.evaluation.targets
+        kept = [one for one in target.warnings if whole or one.code not in OF_ESTIMATORS]
+        warnings = [*(Caution("learning", text) for text in self.warnings), *kept]
+        target = replace(target, warnings=warnings, skipped=target.skipped if whole else {})
+        return replace(
+            self.evaluation, targets=[target], notes=[self._summary] * whole + self.notes
+        )
 
     def __repr__(self) -> str:
-        report = terminal.render(replace(self.evaluation, notes=self.notes), tables=False)
+        report = terminal.render(self._reported(whole=False), tables=False)
         return f"{terminal.wrapped(self._summary)}\n\n{report}"
 
     def _repr_html_(self) -> str:
-        return self._noted._repr_html_()
+        return self._reported(whole=True)._repr_html_()

@@ -47,13 +47,14 @@ class Gains:
     contexts: Floats
     clusters: Candidates  # a list per row
     gains: Floats  # one per entry of those lists
+    predictions: Floats  # likewise, for the second stage's pick
 
-    def dense(self, rows: Ints, height: int, width: int) -> np.ndarray:
-        """(height, clusters), with NaN for the clusters that a row cannot choose."""
+    def dense(self, values: Floats, rows: Ints, height: int, width: int) -> np.ndarray:
+        """These values as (height, clusters), with NaN where a row cannot choose the cluster."""
         out = np.full((height, width), np.nan, np.float32)
         offsets, where = self.clusters.locate(rows)
         at = np.repeat(np.arange(len(rows)), np.diff(offsets)), self.clusters.items[where]
-        out[at] = self.gains[where]
+        out[at] = values[where]
         return out
 
 
@@ -77,16 +78,16 @@ def gains(
             )
             kept = unless_empty(found.clusters, places(reached, found.clusters) >= 0)
         parts.append((found.clusters.sum(kept), found.clusters.items[kept], found.values[kept]))
-    sizes, codes, values = map(np.concatenate, zip(*parts, strict=True))
+    sizes, codes, predictions = map(np.concatenate, zip(*parts, strict=True))
     table = Candidates(np.append(0, sizes.cumsum()).astype(np.int64), codes)
-    values *= np.repeat(counts, np.diff(table.offsets))
+    values = predictions * np.repeat(counts, np.diff(table.offsets))
 
     own, errors = clusters[log.items[events]], corrections(log, events, clusters, model)
     width = int(clusters.max()) + 1
     cells = np.repeat(np.arange(len(counts)), np.diff(table.offsets)) * width + table.items
     at = np.minimum(np.searchsorted(cells, rows * width + own), len(cells) - 1)
     np.add.at(values, at, errors * (cells[at] == rows * width + own))
-    return Gains(log.contexts[leaders], table, values)
+    return Gains(log.contexts[leaders], table, values, predictions)
 
 
 def corrections(log: Log, events: Ints, clusters: Ints, model: Model) -> Floats:

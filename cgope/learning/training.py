@@ -20,14 +20,15 @@ Loss = Callable[..., Any]  # (parameters, *batch) -> a sum over the batch's rows
 Batch = tuple[Any, ...]
 
 
-def policy_loss(parameters: Any, contexts: Any, gains: Any) -> Any:
+def policy_loss(parameters: Any, contexts: Any, gains: Any, hints: Any = 0.0) -> Any:
     """Less the estimated value. `gains` is (rows, clusters), NaN where a cluster cannot be chosen.
 
     The gradient of pi(c | x) is pi(c | x) times that of its logarithm, so the gradient of this sum
-    is the slides' estimator.
+    is the slides' estimator. `hints` are the second stage's predictions, for an informed network.
     """
-    layers, head = parameters
-    logits = jnp.where(jnp.isnan(gains), -1e30, features(layers, contexts) @ head)
+    layers, head, trust = parameters
+    logits = features(layers, contexts) @ head + trust * hints
+    logits = jnp.where(jnp.isnan(gains), -1e30, logits)
     return -jnp.sum(jax.nn.softmax(logits) * jnp.where(jnp.isnan(gains), 0, gains))
 
 

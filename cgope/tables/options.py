@@ -82,7 +82,10 @@ class Roles:
         named = {role: given[role] for role in ROLES[kind] if role in given} | strict
         expected = [*ROLES[kind], *named.values(), *options.keys.values()]
         table = Table.read(
-            source, kind if kind == name else f"target {name}", expected, options.decimal
+            source,
+            name if name in (kind, "candidates") else f"target {name}",
+            expected,
+            options.decimal,
         )
         for role, column in strict.items():
             table.require(column, f"Correct --column {name}.{role}={column}")

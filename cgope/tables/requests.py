@@ -16,6 +16,8 @@ from .lists import read_lists
 from .options import InputOptions, Roles
 from .table import Ids, Table
 
+MUCH = 0.25
+
 
 @dataclass(frozen=True, eq=False)
 class Requests:
@@ -28,7 +30,7 @@ class Requests:
     logged_contexts: Floats
     candidates: Candidates | None
     dropped: dict[str, int]
-    notes: list[str]
+    notes: list[str]  # on contexts that are unlike the events'
 
 
 def read_requests(
@@ -83,6 +85,7 @@ def _contexts(
             values = table.numbers(theirs)
             check_finite(table, theirs, np.isinf(values))
             stacked[own] = pa.array(np.append(events.numbers(own), values))
+            notes += _drift(theirs, events.numbers(own), values)
         elif kind.startswith("list"):
             found = encode(table, [theirs], np.arange(len(table)))
             _require_kind(table, theirs, found.kinds[theirs], kind)
@@ -107,6 +110,21 @@ def _contexts(
     joint = Table(f"{events.label} and {table.label}", pa.table(stacked))
     matrix = encode(joint, list(stacked), rows, categorical, "Leave it out of --context").matrix
     return matrix[: len(events)], matrix[len(events) :], notes
+
+
+def _drift(column: str, logged: Floats, given: Floats) -> list[str]:
+    """A note if many requests have values of a kind that the events lack."""
+    low, high = np.nanmin(logged), np.nanmax(logged)
+    if (share := np.mean((given < low) | (given > high))) > MUCH:
+        return [
+            f"In {share:.0%} of --apply, {column} is outside the events' range, {low:g} to "
+            f"{high:g}."
+        ]
+    if (share := np.isnan(given).mean()) > np.isnan(logged).mean() + MUCH:
+        return [
+            f"In {share:.0%} of --apply, {column} is missing, far more often than in the events."
+        ]
+    return []
 
 
 def _require_kind(table: Table, column: str, found: str, wanted: str) -> None:

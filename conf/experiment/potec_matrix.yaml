@@ -6,6 +6,8 @@ defaults:
   - _self_
 title: "POTEC on a fully observed table"
 reproduce: false   # it needs environment.path
+learners:
+  POTEC informed: { method: potec, informed: true }
 environment:
   logged: popularity
   target: popularity       # the learners choose among this generator's candidates

@@ -102,6 +102,9 @@ class Stress:
     def truth(self, tolerance: float, budget: int) -> Truth:
         return Truth(_world(self).new.value, logged=_world(self).old.value)
 
+    def pool(self) -> tuple[Floats, System]:
+        return _world(self).contexts, _world(self).new
+
 
 @lru_cache(maxsize=32)
 def _world(settings: Stress) -> World:

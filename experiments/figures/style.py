@@ -75,6 +75,7 @@ ESTIMATORS = {
     "PDR": look(BLUE, "o"),
     "POTEC": look(BLUE, "o"),
     "POTEC untrained": look(SKY, "o", "--"),
+    "POTEC informed": look(PURPLE, "v"),
     "Regression": look(ORANGE, "D"),
     "IPS-PG": look(RED, "s", "--"),
     "DR-PG": look(GREEN, "^"),

@@ -21,11 +21,12 @@ def variances(log: Log, target: Replay, learner: PolicyLearner) -> dict[str, flo
     """
     first, second = np.array_split(np.arange(len(log)), 2)
     fitted = PolicyLearner(**learner.get_params(deep=False)).fit(select(log, first))
-    if fitted._logits is None:
+    if fitted._first is None:
         raise Unavailable("one cluster leaves no first stage")
     table = [_gains(fitted, log, events) for events in batches(second, [log.candidates])]
     potec, ips, learned = map(np.concatenate, zip(*table, strict=True))
-    inputs = networks.features(fitted._logits.layers, fitted._logits.scaler(log.contexts[second]))
+    network = fitted._first.network
+    inputs = networks.features(network.layers, network.scaler(log.contexts[second]))
     uniform = (learned > 0) / (learned > 0).sum(axis=1, keepdims=True)
     return {
         f"{name} {when}": _variance(inputs, policy, gains)
@@ -36,7 +37,7 @@ def variances(log: Log, target: Replay, learner: PolicyLearner) -> dict[str, flo
 
 def _gains(fitted: PolicyLearner, log: Log, events: Ints) -> tuple[Floats, Floats, Floats]:
     """(events, clusters): each estimator's gains, and the learned first stage."""
-    assert fitted._logits is not None and log.propensities is not None
+    assert fitted._first is not None and log.propensities is not None
     contexts, clusters, model = log.contexts[events], fitted.clusters_, fitted._model
     found = stages.second_stage(model, clusters, contexts, log.candidates.take(events))
     lists, rows = found.clusters, np.arange(len(events))
@@ -46,7 +47,7 @@ def _gains(fitted: PolicyLearner, log: Log, events: Ints) -> tuple[Floats, Float
     potec[rows, clusters[log.items[events]]] += stages.corrections(log, events, clusters, model)
     picked = found.items == lists.repeat(log.items[events])
     ips[cells] = picked * lists.repeat(log.rewards[events] / log.propensities[events])
-    policy[cells] = softmax(lists.offsets, fitted._logits(contexts, lists), 1.0)
+    policy[cells] = softmax(lists.offsets, fitted._first.logits(contexts, found), 1.0)
     return potec, ips, policy
 
 

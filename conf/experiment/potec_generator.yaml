@@ -1,0 +1,15 @@
+# @package _global_
+defaults:
+  - shared/potec
+  - override /environment: stress
+  - override /estimators: []
+  - _self_
+title: "POTEC behind a new generator, whose 50 candidates differ between requests"
+learners:
+  POTEC informed: { method: potec, informed: true }
+environment:
+  n_requests: 2000
+  shape: steps
+grid:
+  generator:
+    n: [4000]

@@ -1,0 +1,157 @@
+"""Where tasks run: in joblib's processes on this machine, or on a Dask cluster."""
+
+import logging
+import os
+import pickle
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import partial
+from importlib.util import find_spec
+from types import ModuleType
+from typing import Any
+
+from joblib import Parallel, delayed, effective_n_jobs, parallel_config
+from joblib.externals.loky.process_executor import TerminatedWorkerError
+
+from cgope import InputError
+
+from .fingerprint import is_installed, own_code
+from .tasks import RunError, Task, perform
+from .trial import Cell
+
+BACKENDS = ("loky", "dask")
+NO_EXTRA = (
+    "runner.backend=dask needs Dask: pip install 'cgope[cluster]', or in a clone '.[cluster]'"
+)
+CONNECT_SECONDS = 15
+
+# From tasks to their results, in any order.
+Execute = Callable[[Sequence[Task]], Iterable[dict[str, Any]]]
+
+
+def check_backend(backend: str, address: Any) -> None:
+    if backend == "dask" and not find_spec("distributed"):
+        raise InputError(NO_EXTRA)
+    if address is not None and (backend != "dask" or not isinstance(address, str)):
+        raise InputError(
+            "runner.address must be text such as tcp://host:8786, with runner.backend=dask"
+        )
+
+
+def connect(backend: str, n_jobs: int, address: str | None) -> AbstractContextManager[Execute]:
+    return _dask(n_jobs, address) if backend == "dask" else _loky(n_jobs)
+
+
+@contextmanager
+def _loky(n_jobs: int) -> Iterator[Execute]:
+    def execute(tasks: Sequence[Task]) -> Iterable[dict[str, Any]]:
+        parallel = Parallel(n_jobs, return_as="generator_unordered", batch_size=1)
+        return parallel(map(delayed(perform), tasks))
+
+    try:
+        with parallel_config("loky", initializer=_exit_with, initargs=(os.getpid(),)):
+            yield execute
+    except TerminatedWorkerError:
+        raise RunError("a worker was killed; if memory ran out, lower runner.n_jobs") from None
+
+
+def _exit_with(parent: int) -> None:
+    """End this worker when its parent is killed, which joblib does not do."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    if os.getppid() == parent:
+        threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def _dask(n_jobs: int, address: str | None) -> Iterator[Execute]:
+    from distributed import Client, KilledWorker, LocalCluster
+    from distributed.client import FutureCancelledError
+
+    with ExitStack() as stack:
+        where: Any = address
+        if address is None:
+            options = {"threads_per_worker": 1, "dashboard_address": None, "memory_limit": None}
+            cluster = LocalCluster(
+                n_workers=effective_n_jobs(n_jobs), silence_logs=logging.ERROR, **options
+            )
+            where = stack.enter_context(cluster)
+        try:
+            client = stack.enter_context(Client(where, timeout=CONNECT_SECONDS))
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"runner.address: no Dask scheduler answers at {address} ({error})"
+            ) from None
+        if not client.nthreads():
+            print("The scheduler has no workers yet; waiting for one", file=sys.stderr)
+        try:
+            yield partial(_submit, client)
+        except KilledWorker:
+            raise RunError(
+                "one task was on every worker that died; it may need more memory"
+            ) from None
+        except FutureCancelledError as error:
+            raise RunError(f"the scheduler dropped the work: {error}") from None
+
+
+def _submit(client: Any, tasks: Sequence[Task]) -> Iterator[dict[str, Any]]:
+    """The cells of one log are sent once, with their data and with any code that is not installed.
+
+    They are the result of a task, which the scheduler can run again if their worker dies.
+    """
+    import cloudpickle
+    from distributed import as_completed
+
+    for module in _local_modules():
+        cloudpickle.register_pickle_by_value(module)
+    by_log: dict[str, dict[str, Cell]] = {}
+    for cell in (cell for task in tasks for cell in task.cells):
+        by_log.setdefault(cell.log_key, {})[cell.key] = cell
+    sent = {
+        key: client.submit(_unpack, cloudpickle.dumps(cells), own_code(), pure=False)
+        for key, cells in by_log.items()
+    }
+    futures = [
+        client.submit(
+            _perform,
+            *(sent[task.cells[0].log_key], [cell.key for cell in task.cells]),
+            pickle.dumps(task._replace(cells=())),
+            pure=False,
+            priority=-number,
+        )
+        for number, task in enumerate(tasks)
+    ]
+    for future in as_completed(futures):
+        yield future.result()
+
+
+def _local_modules() -> Iterator[ModuleType]:
+    others = {*sys.stdlib_module_names, "cgope", "__main__", "__mp_main__"}
+    for name, module in list(sys.modules.items()):
+        is_source = getattr(module, "__file__", None) and module.__name__ == name
+        if "." not in name and name not in others and is_source and not is_installed(name):
+            yield module
+
+
+def _unpack(cells: bytes, code: str) -> bytes:
+    if code != own_code():
+        raise RunError(
+            "a worker has other code or library versions than this command; install the same"
+        )
+    return cells
+
+
+_ONE_AT_A_TIME = threading.Lock()  # thread limits and caught warnings belong to the whole process
+
+
+def _perform(cells: bytes, keys: list[str], task: bytes) -> dict[str, Any]:
+    with _ONE_AT_A_TIME:
+        known = pickle.loads(cells)
+        return perform(pickle.loads(task)._replace(cells=[known[key] for key in keys]))
