@@ -242,6 +242,14 @@ def test_the_rewards_of_the_applied_requests_cannot_reach_the_policy(tmp_path, c
     assert (tmp_path / "out.csv").read_bytes() == (tmp_path / "spoiled.csv").read_bytes()
 
 
+def test_one_requests_unknown_context_leaves_the_others_policy_alone(tmp_path, capsys):
+    learn(tmp_path, capsys)
+    odd = {"apply": lambda t: t.assign(taste=t.taste.where(t.index > 1000, "never"))}
+    assert "such as 'never'" in learn(tmp_path, capsys, out="odd.csv", **odd)["warnings"][0]
+    usual, found = (read(tmp_path, name).query("request_id > 1000") for name in ("out", "odd"))
+    assert found.to_numpy().tolist() == usual.to_numpy().tolist()
+
+
 def test_fresh_requests_with_their_own_candidates(tmp_path, capsys):
     fresh = pd.DataFrame({"request_id": [9001, 9002], "taste": ["late", "late"]})
     lists = fresh.assign(item_id=[["i00", "i09", "i10"], ["i05"]], score=3)

@@ -103,18 +103,20 @@ def _contexts(
                         f"{unknown.sum():,} rows of --apply have a value of {theirs} that no event "
                         f"has, such as {given.label(int(unknown.argmax()))!r}."
                     )
+            notes += _drift(theirs, *(np.where(ids.codes < 0, np.nan, 0) for ids in (seen, given)))
             stacked[own] = pa.concat_arrays([_text(seen), _text(given)])
     rows = np.arange(len(events) + len(table))
     if not stacked:
         return np.empty((len(events), 0)), np.empty((len(table), 0)), notes
     joint = Table(f"{events.label} and {table.label}", pa.table(stacked))
     matrix = encode(joint, list(stacked), rows, categorical, "Leave it out of --context").matrix
+    matrix = matrix[:, np.ptp(matrix[: len(events)], axis=0) > 0]  # others can teach nothing
     return matrix[: len(events)], matrix[len(events) :], notes
 
 
 def _drift(column: str, logged: Floats, given: Floats) -> list[str]:
     """A note if many requests have values of a kind that the events lack."""
-    low, high = np.nanmin(logged), np.nanmax(logged)
+    low, high = np.fmin.reduce(logged), np.fmax.reduce(logged)
     if (share := np.mean((given < low) | (given > high))) > MUCH:
         return [
             f"In {share:.0%} of --apply, {column} is outside the events' range, {low:g} to "
