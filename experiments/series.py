@@ -106,10 +106,10 @@ def series_of(results: Results) -> list[Series]:
 def describe(values: dict[str, Any]) -> str:
     """Such as 'overlap 31%, reward_model.scale = 0.7'."""
     return ", ".join(
-        f"overlap {value:.0%}" if key == "overlap" else f"{key} = {_plain(value)}"
+        f"overlap {value:.0%}" if key == "overlap" else f"{key} = {plain(value)}"
         for key, value in values.items()
     )
 
 
-def _plain(value: Any) -> str:
+def plain(value: Any) -> str:
     return f"{value:.10g}" if isinstance(value, float) else str(value)

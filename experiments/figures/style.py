@@ -14,7 +14,7 @@ from cgope.checks import Floats
 
 from ..metrics import interval
 from ..results import Results
-from ..series import Series
+from ..series import Series, plain
 
 STYLE: dict[Any, Any] = {
     "font.size": 8,
@@ -101,11 +101,11 @@ def plot(axes: Axes, series: Series, curves: dict[str, tuple[Look, list[Floats]]
     x = _positions(series)
     for number, (label, (style, draws)) in enumerate(curves.items()):
         value, low, high = np.array([interval(one) for one in draws]).T
-        if _is_scale(series) and len(x) > 1:
+        if _is_scale(series):
             axes.plot(x, value, label=label, **style)
             axes.fill_between(x, low, high, color=style["color"], alpha=0.15, linewidth=0)
             continue
-        beside = x if _is_scale(series) else x + 0.7 * ((number + 0.5) / len(curves) - 0.5)
+        beside = x + 0.7 * ((number + 0.5) / len(curves) - 0.5)
         points: Look = style | {"linestyle": "none"}
         axes.plot(beside, value, label=label, **points)
         axes.vlines(beside, low, high, color=style["color"], linewidth=0.8)
@@ -121,7 +121,7 @@ def _label_x(axes: Axes, series: Series) -> None:
         axes.set(xlabel="", xticks=[], xlim=(-0.5, 0.5))
     elif not _is_scale(series):
         axes.set_xlim(-0.5, len(x) - 0.5)
-        axes.set_xticks(x, [fill(str(one.facts[series.x]), 24) for one in series.outcomes])
+        axes.set_xticks(x, [fill(plain(one.facts[series.x]), 24) for one in series.outcomes])
     elif series.x == "overlap":
         axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     elif x.min() > 0 and x.max() >= 8 * x.min():
@@ -132,8 +132,6 @@ def _label_x(axes: Axes, series: Series) -> None:
                 ticks.append(one)
         axes.set_xticks(ticks, [f"{tick:,.10g}" for tick in ticks])
         axes.xaxis.set_minor_locator(NullLocator())
-    elif len(x) == 1:
-        axes.set_xticks(x)
 
 
 def log_scale(panels: Sequence[Axes]) -> None:
@@ -157,7 +155,8 @@ def add_legend(figure: Figure) -> None:
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
     if entries:
-        columns = len(entries) if len(entries) <= 8 else 5
+        fits = len(entries) <= 8 and sum(map(len, entries)) <= 50
+        columns = len(entries) if fits else 5
         figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=columns)
 
 
@@ -169,7 +168,8 @@ def _as_power(value: float, _position: float) -> str:
 
 def _is_scale(series: Series) -> bool:
     values = [one.facts[series.x] for one in series.outcomes]
-    return not series.x.endswith("seed") and all(isinstance(v, int | float) for v in values)
+    numbers = all(isinstance(value, int | float) for value in values)
+    return numbers and len(values) > 1 and not series.x.endswith("seed")
 
 
 def _positions(series: Series) -> Floats:

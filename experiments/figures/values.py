@@ -28,7 +28,7 @@ def values(results: Results) -> Figure:
             o.facts["truth"] / o.facts["logged_truth"] + 0 * normals("") for o in series.outcomes
         ]
         style.plot(
-            panels[0], series, {"Best possible": (style.look("black", "_", ":"), best)} | curves
+            panels[0], series, {"Best possible": (style.look("black", "*", ":"), best)} | curves
         )
         panels[0].axhline(1, color="#777777", linewidth=0.8, label="Logging policy")
         panels[0].set(ylabel="Value over the logging policy's", title=describe(series.fixed))
