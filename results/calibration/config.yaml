@@ -186,6 +186,11 @@ grid:
     - 0.5
     environment.cold_penalty:
     - 0.4
+estimators:
+  Recommended:
+    _target_: cgope.experiments.calibration.recording.recommended
+learner: null
+learners: {}
 measures:
   answer:
     _target_: cgope.experiments.calibration.recording.answer
@@ -236,9 +241,6 @@ environment:
   cold_by: chance
   cold_penalty: 0.0
   bare: false
-estimators:
-  Recommended:
-    _target_: cgope.experiments.calibration.recording.recommended
 reward_model:
   _target_: cgope.rewards.default.DefaultModel
   seed: 0
@@ -256,3 +258,5 @@ versions:
   numba: 0.68.1
   hydra-core: 1.3.8
   joblib: 1.6.0
+  jax: 0.10.2
+  optax: 0.2.9
