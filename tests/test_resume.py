@@ -11,6 +11,11 @@ from studies import arguments, read, sweep
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 COMMAND = Path(sys.executable).with_name("cgope-sweep")
+# A background job inherits an ignored SIGINT, and preexec_fn would fork beside JAX's threads.
+INTERRUPTIBLE = (
+    "import os, signal, sys; signal.signal(signal.SIGINT, signal.SIG_DFL); "
+    "os.execv(sys.argv[1], sys.argv[1:])"
+)
 
 
 @pytest.fixture
@@ -64,11 +69,10 @@ def test_stopped_and_killed_runs_on_two_workers_end_in_the_table_of_one(tmp_path
     for send, sign, status in ((os.killpg, signal.SIGINT, 130), (os.kill, signal.SIGKILL, -9)):
         before = saved()
         process = subprocess.Popen(
-            command,
+            [sys.executable, "-c", INTERRUPTIBLE, *command],
             stderr=subprocess.PIPE,
             text=True,
             start_new_session=True,
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
         while saved() < before + 6 and process.poll() is None:
             time.sleep(0.01)
