@@ -141,7 +141,7 @@ def fit_two_steps(
 
 
 def _products(design: Floats, width: int) -> Floats:
-    return (design[:, :width, None] * design[:, None, width:]).reshape(len(design), -1)
+    return learners.products(design[:, :width], design[:, width:])
 
 
 @kernel

@@ -10,6 +10,7 @@ from ..batches import batches
 from ..candidates import Lists
 from ..checks import Floats, Ints, Unavailable
 from ..replay import Replay
+from ..rewards.learners import products
 from .novelty import OnNewItems
 from .opinions import Opinions
 
@@ -100,7 +101,7 @@ class Basis:
             **{name: policy @ table for name, table in self._by_item.items()},
             "context": linear,
             "context products": few[:, first] * few[:, second],
-            "context by item": (few[:, :, None] * (policy @ self._few)[:, None]).reshape(size, -1),
+            "context by item": products(few, policy @ self._few),
             "item effects": np.sqrt(ITEMS_WITH_OWN_EFFECT) * own[:, :-1],
             "predictions": predictions[events, None],
             "target's scores": np.column_stack(scores),

@@ -76,7 +76,7 @@ class StagedModel(RegressorMixin, BaseEstimator):
         ]
         context, item = np.hsplit(centred[rows], [self.n_context])
         if 0 < context.shape[1] * item.shape[1] <= MAX_PRODUCTS:
-            products = (context[:, :, None] * item[:, None, :]).reshape(len(rows), -1)
+            products = learners.products(context, item)
             left = residuals[rows]
             found = tuned_ridge(
                 products.T @ products, left @ products, float(left @ left), len(rows)

@@ -27,6 +27,11 @@ def design(log: Log, events: Ints, items: Ints) -> Floats:
     return np.hstack([log.contexts.take(events, axis=0), log.item_features.take(items, axis=0)])
 
 
+def products(contexts: Floats, items: Floats) -> Floats:
+    """Per row, each context column times each item column, with the item's varying fastest."""
+    return (contexts[:, :, None] * items[:, None, :]).reshape(len(contexts), -1)
+
+
 def fit(estimator: Any, features: Floats, rewards: Floats, seed: int) -> Any:
     """Fit a seeded copy. Equal rewards, which classifiers refuse, give that constant."""
     if (rewards == rewards[0]).all():
