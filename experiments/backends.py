@@ -3,11 +3,13 @@
 import logging
 import os
 import pickle
+import signal
 import sys
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from functools import partial
 from importlib.util import find_spec
 from types import ModuleType
@@ -49,10 +51,18 @@ def connect(backend: str, n_jobs: int, address: str | None) -> AbstractContextMa
 def _loky(n_jobs: int) -> Iterator[Execute]:
     def execute(tasks: Sequence[Task]) -> Iterable[dict[str, Any]]:
         parallel = Parallel(n_jobs, return_as="generator_unordered", batch_size=1)
-        return parallel(map(delayed(perform), tasks))
+        # Ctrl-C reaches every process. Workers inherit this, and leave it to their parent.
+        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        try:
+            return stack.enter_context(closing(parallel(map(delayed(perform), tasks))))
+        finally:
+            signal.signal(signal.SIGINT, handler)
 
     try:
-        with parallel_config("loky", initializer=_exit_with, initargs=(os.getpid(),)):
+        with warnings.catch_warnings(), ExitStack() as stack:
+            warnings.filterwarnings("ignore", r"\d+ tasks ", module="joblib")  # on cancelled tasks
+            options = {"initializer": _exit_with, "initargs": (os.getpid(),)}
+            stack.enter_context(parallel_config("loky", **options))
             yield execute
     except TerminatedWorkerError:
         raise RunError("a worker was killed; if memory ran out, lower runner.n_jobs") from None
@@ -67,6 +77,7 @@ def _exit_with(parent: int) -> None:
         os._exit(1)
 
     if os.getppid() == parent:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # in one that replaces another, too
         threading.Thread(target=watch, daemon=True).start()
 
 

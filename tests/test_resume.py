@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 import pytest
-from cgope.experiments import progress, runner
+from cgope.experiments import backends, progress, runner, tasks
 from studies import arguments, read, sweep
 
 pytestmark = pytest.mark.usefixtures("no_figures")
@@ -81,11 +81,22 @@ def test_stopped_and_killed_runs_on_two_workers_end_in_the_table_of_one(tmp_path
         errors = process.communicate(timeout=120)[1]
         assert process.returncode == status
         assert "Traceback" not in errors
+        assert "cancelled" not in errors
         assert not (tmp_path / "cut/figure1").exists()
 
     finished = subprocess.run(command, check=True, capture_output=True, text=True)
     assert "reused" in finished.stderr
     assert (tmp_path / "cut/figure1/summary.csv").read_bytes() == expected
+
+
+def test_workers_leave_an_interrupt_to_their_parent():
+    def interrupt(cells):
+        os.kill(os.getpid(), signal.SIGINT)
+        time.sleep(0.1)
+        return ["went on"]
+
+    with backends.connect("loky", 2, None) as execute:
+        assert list(execute([tasks.Task("", ["a"], [], interrupt)])) == [{"a": "went on"}]
 
 
 def test_progress_gives_the_time_left(monkeypatch, capsys):
