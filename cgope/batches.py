@@ -5,11 +5,12 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pandas as pd
 
-from .candidates import Candidates
+from .candidates import Candidates, sizes
 from .checks import Ints
+from .threads import in_order
 
-BATCH_CANDIDATES = 2**16
-MIN_SIZE = 8  # an event counts as this many candidates, for the arrays that have a row per event
+BATCH_CANDIDATES = 2**18
+MIN_SIZE = 64  # an event counts as this many candidates, for the arrays that have a row per event
 
 
 def distinct(columns: Sequence[np.ndarray]) -> tuple[Ints, Ints]:
@@ -27,12 +28,11 @@ def distinct(columns: Sequence[np.ndarray]) -> tuple[Ints, Ints]:
 
 
 def batches(events: Ints, lists: Sequence[Candidates], width: int = 1) -> list[Ints]:
-    """The events in runs of bounded size. Past 32 numbers a candidate (`width`), runs shrink."""
-    sizes = np.maximum(sum(one.sizes(events) for one in lists), MIN_SIZE)
-    return np.split(
-        events,
-        np.flatnonzero(np.diff(sizes.cumsum() * max(width // 32, 1) // BATCH_CANDIDATES)) + 1,
-    )
+    """The events in runs of bounded size. They shrink with `width`, the numbers a candidate."""
+    ends = np.maximum(sum(sizes(one, events) for one in lists), MIN_SIZE).cumsum()
+    step = max(BATCH_CANDIDATES // max(width // 4, 1), 1)
+    cuts = np.unique(np.searchsorted(ends, np.arange(step, ends[-1], step)))
+    return np.split(events, cuts[cuts > 0])
 
 
 def in_batches(
@@ -43,6 +43,7 @@ def in_batches(
     events: Ints | None = None,
     sort_by: np.ndarray | None = None,
     width: int = 1,
+    threaded: bool = True,
 ) -> np.ndarray:
     """`compute(events)`, a row per event, for all events or the given ones.
 
@@ -60,7 +61,8 @@ def in_batches(
     if sort_by is not None:
         order = np.argsort(sort_by[events], kind="stable")
         events = events[order]
-    results = np.concatenate([compute(batch) for batch in batches(events, lists, width)])
-    out = np.empty_like(results)
-    out[order] = results
-    return out[copies]
+    runs = batches(events, lists, width)
+    results = np.concatenate(list(in_order(compute, runs) if threaded else map(compute, runs)))
+    if sort_by is not None:
+        results[order] = results.copy()
+    return results[copies]

@@ -1,8 +1,10 @@
 """Ragged candidate lists, and the policy over them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import partial
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,27 +17,15 @@ from .checks import (
     as_floats,
     check_length,
     check_number,
+    codes_and_count,
     read_only,
 )
-from .compiled import kernel
+from .compiled import kernel, unordered_kernel
+from .lists import Lists, softmax
+from .threads import in_order
 
 SUM_TOLERANCE = 1e-6
-
-
-class Lists(NamedTuple):
-    """Trusted candidate lists, one per event of a batch: the form that kernels take."""
-
-    offsets: Ints
-    items: Ints
-    probabilities: Floats
-
-    def repeat(self, values: np.ndarray) -> np.ndarray:
-        """From one value per list to one per candidate."""
-        return np.repeat(values, np.diff(self.offsets), axis=0)
-
-    def sum(self, values: np.ndarray) -> Floats:
-        """From one value per candidate to a total per list."""
-        return np.add.reduceat(values, self.offsets[:-1], dtype=np.float64)
+CHECKED_AT_ONCE = 2**18
 
 
 @dataclass(frozen=True, eq=False, repr=False, init=False)
@@ -67,6 +57,7 @@ class Candidates:
     temperature: float | None
     index: Ints | None
     n_items: int
+    _on_read: Callable[[Ints | slice], None] | None = None  # for lists that lie on disk
 
     def __init__(
         self,
@@ -78,11 +69,12 @@ class Candidates:
         temperature: float | None = None,
         index: ArrayLike | None = None,
     ) -> None:
-        items = as_codes("items", items)
+        items, n_items = codes_and_count("items", items)
         offsets = _checked_offsets(offsets, len(items))
-        n_items = int(items.max()) + 1
-        row, item = _first_duplicate(offsets, items, n_items)
+        row = _in_parts(partial(_first_with_duplicate, items=items, n_items=n_items), offsets)
         if row >= 0:
+            own = np.sort(items[offsets[row] : offsets[row + 1]])
+            item = own[np.diff(own).argmin()]
             raise InputError(f"items: list {row} has item {item} twice")
         if scores is not None:
             if probabilities is not None:
@@ -118,17 +110,17 @@ class Candidates:
         index: ArrayLike | None = None,
     ) -> "Candidates":
         """Build from one sequence per list, or from matrices with a row per list."""
-        flat_items, sizes = _flatten("items", items)
+        flat_items, counts = _flatten("items", items)
         values = {}
         for name, lists in {"probabilities": probabilities, "scores": scores}.items():
             if lists is not None:
                 values[name], value_sizes = _flatten(name, lists)
-                check_length(name, value_sizes, len(sizes), "list")
-                if (row := _first(value_sizes != sizes)) is not None:
+                check_length(name, value_sizes, len(counts), "list")
+                if (row := _first(value_sizes != counts)) is not None:
                     raise InputError(
-                        f"{name}: list {row} has {value_sizes[row]} values for {sizes[row]} items"
+                        f"{name}: list {row} has {value_sizes[row]} values for {counts[row]} items"
                     )
-        offsets = np.concatenate([[0], np.cumsum(sizes)])
+        offsets = np.concatenate([[0], np.cumsum(counts)])
         return cls(offsets, flat_items, temperature=temperature, index=index, **values)
 
     def __len__(self) -> int:
@@ -138,26 +130,46 @@ class Candidates:
     def __repr__(self) -> str:
         return f"Candidates({len(self)} events, {len(self.items)} candidates)"
 
-    def sizes(self, events: Ints) -> Ints:
-        """How many candidates each of these events has."""
-        rows = events if self.index is None else self.index[events]
-        return self.offsets[rows + 1] - self.offsets[rows]
 
-    def locate(self, events: Ints) -> tuple[Ints, Ints | slice]:
-        """The offsets of these events' lists, and where their candidates lie in the flat arrays."""
-        rows = events if self.index is None else self.index[events]
-        sizes = self.sizes(events)
-        offsets = np.concatenate([[0], np.cumsum(sizes)])
-        if (np.diff(rows) == 1).all():
-            return offsets, slice(self.offsets[rows[0]], self.offsets[rows[-1] + 1])
-        return offsets, np.repeat(self.offsets[rows] - offsets[:-1], sizes) + np.arange(offsets[-1])
+def unchecked(**fields: Any) -> Candidates:
+    """Candidates from arrays that have passed the checks already."""
+    made = object.__new__(Candidates)
+    made.__dict__.update(fields)
+    return made
 
-    def take(self, events: Ints) -> Lists:
-        """These events' lists. In a bare list every item gets probability 1, to mark it as old."""
-        offsets, where = self.locate(events)
-        bare = self.probabilities is None
-        probabilities = np.ones(offsets[-1]) if bare else self.probabilities[where]  # type: ignore[index]
-        return Lists(*map(read_only, (offsets, self.items[where], probabilities)))
+
+def select_lists(candidates: Candidates, events: Ints) -> Candidates:
+    """Those of these events alone. They share the arrays."""
+    index = events if candidates.index is None else candidates.index[events]
+    return unchecked(**vars(candidates) | {"index": read_only(index)})
+
+
+def sizes(candidates: Candidates, events: Ints) -> Ints:
+    """How many candidates each of these events has."""
+    rows = events if candidates.index is None else candidates.index[events]
+    return candidates.offsets[rows + 1] - candidates.offsets[rows]
+
+
+def locate(candidates: Candidates, events: Ints) -> tuple[Ints, Ints | slice]:
+    """The offsets of these events' lists, and where their candidates lie in the flat arrays."""
+    rows = events if candidates.index is None else candidates.index[events]
+    if (np.diff(rows) == 1).all():
+        ends = candidates.offsets[rows[0] : rows[-1] + 2]
+        return ends - ends[0], slice(ends[0], ends[-1])
+    counts = sizes(candidates, events)
+    offsets = np.append(0, counts.cumsum())
+    starts = candidates.offsets[rows] - offsets[:-1]
+    return offsets, np.repeat(starts, counts) + np.arange(offsets[-1])
+
+
+def take(candidates: Candidates, events: Ints) -> Lists:
+    """These events' lists. In a bare list every item gets probability 1, to mark it as old."""
+    offsets, where = locate(candidates, events)
+    if candidates._on_read:
+        candidates._on_read(where)
+    items, given = candidates.items[where].astype(np.int64, copy=False), candidates.probabilities
+    probabilities = np.ones(len(items)) if given is None else given[where]
+    return Lists(*map(read_only, (offsets, items, probabilities)))
 
 
 def _first(flags: np.ndarray) -> int | None:
@@ -168,8 +180,8 @@ def _flatten(name: str, lists: Sequence[Any] | np.ndarray) -> tuple[np.ndarray, 
     if isinstance(lists, np.ndarray) and lists.ndim == 2:
         return lists.ravel(), np.full(len(lists), lists.shape[1])
     try:
-        sizes = np.array([len(one) for one in lists], dtype=np.int64)
-        return np.concatenate([one for one in lists if len(one)]), sizes
+        counts = np.array([len(one) for one in lists], dtype=np.int64)
+        return np.concatenate([one for one in lists if len(one)]), counts
     except (TypeError, ValueError):
         raise InputError(f"{name} must hold one non-empty sequence per list") from None
 
@@ -184,46 +196,56 @@ def _checked_offsets(values: ArrayLike, n_candidates: int) -> Ints:
 
 
 def _checked_probabilities(values: ArrayLike, offsets: Ints) -> Floats:
-    probabilities = as_floats("probabilities", values)
+    probabilities = as_floats("probabilities", values, finite=False)
     check_length("probabilities", probabilities, offsets[-1], "candidate")
-    if (at := _first(probabilities < 0)) is not None:
-        row = np.searchsorted(offsets, at, side="right") - 1
-        raise InputError(f"probabilities cannot be negative: list {row} has {probabilities[at]}")
-    totals = np.add.reduceat(probabilities, offsets[:-1])
-    if (at := _first(np.abs(totals - 1) > SUM_TOLERANCE)) is not None:
-        raise InputError(
-            f"probabilities must sum to 1 (within {SUM_TOLERANCE}), but list {at} sums to "
-            f"{totals[at]:.9g}"
-        )
-    return probabilities
+    row = _in_parts(lambda some: _first_improper(some, probabilities, SUM_TOLERANCE), offsets)
+    if row < 0:
+        return probabilities
+    own = as_floats("probabilities", probabilities)[offsets[row] : offsets[row + 1]]
+    if own.min() < 0:
+        raise InputError(f"probabilities cannot be negative: list {row} has {own.min()}")
+    raise InputError(
+        f"probabilities must sum to 1 (within {SUM_TOLERANCE}), but list {row} sums to "
+        f"{own.sum():.9g}"
+    )
+
+
+def _in_parts(check: Callable[[Ints], int], offsets: Ints) -> int:
+    """The first list at which `check`, given the offsets of some lists, finds a fault; or -1."""
+    cuts = np.unique(np.searchsorted(offsets, np.arange(0, offsets[-1], CHECKED_AT_ONCE), "right"))
+    starts = cuts - 1
+    parts = [offsets[a : b + 1] for a, b in pairwise([*starts, len(offsets) - 1])]
+    found = zip(starts, list(in_order(check, parts)), strict=True)
+    return next((int(start + row) for start, row in found if row >= 0), -1)
+
+
+@unordered_kernel
+def _first_improper(offsets: Ints, probabilities: Floats, tolerance: float) -> int:
+    for row in range(len(offsets) - 1):
+        total, negative = 0.0, 0
+        for j in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+            total += probabilities[j]
+            negative += probabilities[j] < 0
+        if negative or not abs(total - 1) <= tolerance:
+            return row
+    return -1
 
 
 @kernel
-def _first_duplicate(offsets: Ints, items: Ints, n_items: int) -> tuple[int, int]:
-    seen = np.zeros(n_items, np.bool_)
+def _first_with_duplicate(offsets: Ints, items: Ints, n_items: int) -> int:
+    """Each candidate marks the slot of its item's low bits. One that loses its mark is suspect."""
+    longest = np.diff(offsets).max()
+    mask = (2 << int(np.log2(min(n_items, 4 * longest**2, max(2**24, 64 * longest))))) - 1
+    marks = np.empty(mask + 1, np.uint32)
     for row in range(len(offsets) - 1):
-        for j in range(offsets[row], offsets[row + 1]):
-            if seen[items[j]]:
-                return row, items[j]
-            seen[items[j]] = True
-        for j in range(offsets[row], offsets[row + 1]):
-            seen[items[j]] = False
-    return -1, -1
-
-
-@kernel
-def softmax(offsets: Ints, scores: Floats, temperature: float) -> Floats:
-    """Each list's policy. A score of -inf rules its item out, and a list of them gets all 0."""
-    out = np.zeros(len(scores))
-    for row in range(len(offsets) - 1):
-        start, stop = offsets[row], offsets[row + 1]
-        best = scores[start:stop].max()
-        if best == -np.inf:
-            continue
+        start, stop = np.uint64(offsets[row]), np.uint64(offsets[row + 1])
         for j in range(start, stop):
-            if temperature > 0:
-                out[j] = np.exp((scores[j] - best) / temperature)
-            elif scores[j] == best:
-                out[j] = 1.0
-        out[start:stop] /= out[start:stop].sum()
-    return out
+            marks[np.uint64(items[j] & mask)] = j
+        for j in range(start, stop):
+            if marks[np.uint64(items[j] & mask)] != np.uint32(j):
+                copies = 0
+                for other in range(start, stop):
+                    copies += items[other] == items[j]
+                if copies > 1:
+                    return row
+    return -1

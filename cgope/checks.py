@@ -55,15 +55,15 @@ def read_only(array: NDArray[Any]) -> NDArray[Any]:
     return view
 
 
-def as_floats(name: str, values: ArrayLike, ndim: int = 1) -> Floats:
-    """Finite float64 values in C order."""
+def as_floats(name: str, values: ArrayLike, ndim: int = 1, finite: bool = True) -> Floats:
+    """float64 values in C order."""
     try:
         array = np.ascontiguousarray(values, dtype=np.float64)
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must be an array of numbers: {error}") from None
     if array.ndim != ndim:
         raise InputError(f"{name} must have {ndim} dimension(s), not the shape {array.shape}")
-    if not np.isfinite(array).all():
+    if finite and not np.isfinite(array).all():
         first = tuple(np.argwhere(~np.isfinite(array))[0])
         raise InputError(f"{name} must be finite, but has {array[first]} at row {first[0]}")
     return read_only(array)
@@ -71,16 +71,23 @@ def as_floats(name: str, values: ArrayLike, ndim: int = 1) -> Floats:
 
 def as_codes(name: str, values: ArrayLike, high: int = MAX_CODE) -> Ints:
     """A vector of int64 values in [0, high]."""
+    return codes_and_count(name, values, high)[0]
+
+
+def codes_and_count(name: str, values: ArrayLike, high: int = MAX_CODE) -> tuple[Ints, int]:
+    """The same, and one more than the highest."""
     array = np.asarray(values)
     if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
         raise InputError(
             f"{name} must be a vector of integers, not {array.dtype} of shape {array.shape}; "
             "pandas.factorize turns labels into codes"
         )
-    if array.size and (array.min() < 0 or array.max() > high):
+    codes = np.ascontiguousarray(array, dtype=np.int64)
+    highest = int(codes.view(np.uint64).max(initial=0))  # so a negative one is too high
+    if highest > high:
         row = np.flatnonzero((array < 0) | (array > high))[0]
         raise InputError(f"{name} must be from 0 to {high}, but has {array[row]} at row {row}")
-    return read_only(np.ascontiguousarray(array, dtype=np.int64))
+    return read_only(codes), highest + 1
 
 
 def as_labels(name: str, values: ArrayLike) -> tuple[Ints, NDArray[Any]]:

@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc
 
-from .batches import in_batches
-from .checks import Floats, Ints, Unavailable
+from .batches import batches, in_batches
+from .candidates import take
+from .checks import Floats, Ints, Unavailable, read_only
 from .inference import Estimate, effective_size
+from .lists import is_old, means
 from .log import Log
 from .proxies.kmeans import old_sets
 from .replay import Replay
-from .weights import is_old
 
 WEIGHTS = {"plain": "weights", "intersection": "intersection_weights", "proxy": "proxy_weights"}
 DISTANCE_SAMPLE = 2_000
@@ -32,12 +33,13 @@ class LogFacts(NamedTuple):
 
 
 def describe_log(log: Log, n_items: int) -> LogFacts:
-    lists = log.candidates
-    explored = lists.items if lists.probabilities is None else lists.items[lists.probabilities > 0]
+    mass, squares = np.zeros(n_items), np.empty(len(log))
+    for events in batches(np.arange(len(log)), [log.candidates]):
+        lists = take(log.candidates, events)
+        np.add.at(mass, lists.items, lists.probabilities)
+        squares[events] = means(lists, lists.probabilities)
     counts = np.bincount(log.items, minlength=n_items)
-    return LogFacts(
-        np.bincount(explored, minlength=n_items) > 0, counts > 0, _propensities_agree(log, counts)
-    )
+    return LogFacts(mass > 0, counts > 0, _propensities_agree(log, counts, mass, squares))
 
 
 def diagnose(
@@ -46,10 +48,10 @@ def diagnose(
     log, found = target.log, Diagnostics(target.diagnostics)
 
     def unseen(events: Ints) -> Floats:
-        lists = target.candidates.take(events)
+        lists = take(target.candidates, events)
         flags = facts.ever_logged, facts.ever_shown
         return np.column_stack(
-            [lists.sum(lists.probabilities * ~one[lists.items]) for one in flags]
+            [means(lists, read_only(1.0 - one.take(lists.items))) for one in flags]
         )
 
     masses = in_batches(unseen, [target.candidates]).mean(axis=0)
@@ -98,8 +100,11 @@ def _could_average_one(values: Floats, log: Log) -> bool:
     return bool(abs(mean.value - 1) <= max(CLEAR_ERRORS * error, CLEAR_GAP))
 
 
-def _propensities_agree(log: Log, counts: Ints) -> bool | None:
-    """Whether the shown items look like draws from the stated probabilities."""
+def _propensities_agree(log: Log, counts: Ints, expected: Floats, squares: Floats) -> bool | None:
+    """Whether the shown items look like draws from the stated probabilities.
+
+    Those give each item's `expected` count, and in `squares` each event's expected propensity.
+    """
     if log.propensities is None:
         return None
     logged = log.candidates
@@ -108,18 +113,8 @@ def _propensities_agree(log: Log, counts: Ints) -> bool | None:
         inverses = 1 / (log.propensities * old_sets(logged)[0])
         return bool(inverses.mean() <= 1) or _could_average_one(inverses, log)
 
-    def expected_propensity(events: Ints) -> Floats:
-        lists = logged.take(events)
-        return lists.sum(lists.probabilities**2)
-
-    if not _could_average_one(log.propensities / in_batches(expected_propensity, [logged]), log):
+    if not _could_average_one(log.propensities / squares, log):
         return False
-    uses = np.bincount(
-        np.arange(len(log)) if logged.index is None else logged.index,
-        minlength=len(logged.offsets) - 1,
-    )
-    mass = np.repeat(uses, np.diff(logged.offsets)) * logged.probabilities
-    expected = np.bincount(logged.items, mass, minlength=len(counts))
     tested = expected >= 10
     # Pearson's statistic is conservative here, as a count's variance is below its mean. A logger
     # that is seeded per user repeats its draws, which at worst multiplies the variance by this.
@@ -135,14 +130,19 @@ def _proxy_distances(target: Replay, seed: int) -> tuple[float, float] | None:
         return None
     rng, found = np.random.default_rng(seed), []
     drawn = rng.choice(len(log), DISTANCE_SAMPLE, p=new_mass / new_mass.sum())
-    for event, count in zip(*np.unique(drawn, return_counts=True), strict=True):
-        old, new = log.candidates.take(np.array([event])), target.candidates.take(np.array([event]))
-        chances = new.probabilities * ~is_old(old, new)
-        proxies = log.item_features[old.items[old.probabilities > 0]]
-        for item in rng.choice(new.items, count, p=chances / chances.sum()):
-            gaps = np.linalg.norm(proxies - log.item_features[item], axis=1)
-            found.append((gaps.min(), gaps.mean()))
-    nearest, average = np.mean(found, axis=0)
+    for events in batches(
+        np.sort(drawn), [log.candidates, target.candidates], log.item_features.shape[1]
+    ):
+        old, new = take(log.candidates, events), take(target.candidates, events)
+        # In a race of exponential times at these rates, each item wins with its own chance.
+        rates = new.probabilities * ~is_old(old, new) / rng.exponential(size=len(new.items))
+        order = np.lexsort([rates, new.repeat(np.arange(len(events)))])
+        items = old.repeat(new.items[order[new.offsets[1:] - 1]])
+        gaps = np.linalg.norm(log.item_features[old.items] - log.item_features[items], axis=1)
+        explored = old.probabilities > 0
+        least = np.minimum.reduceat(np.where(explored, gaps, np.inf), old.offsets[:-1])
+        found.append(np.column_stack([least, old.sum(gaps * explored) / old.sum(explored)]))
+    nearest, average = np.concatenate(found).mean(axis=0)
     return float(nearest), float(average)
 
 

@@ -12,7 +12,7 @@ from .conclusions import conclude
 from .estimation import apply_estimators
 from .estimators import BUILT_IN
 from .limits import checked_range, value_limits
-from .log import Log
+from .log import Log, n_features, replacing
 from .proxies import Proxy
 from .proxies.kmeans import KMeans
 from .proxies.nearest import Nearest
@@ -212,7 +212,7 @@ def _replay(inputs: Inputs, clusters: int | None, learner: Any, seed: int, fitte
         learner = default_learner(log)
     if log.item_features is None:
         proxy, learner = _NoProxy(), on_item_codes(learner)
-        log = log.replacing(item_features=np.arange(len(inputs.catalogue), dtype=float)[:, None])
+        log = replacing(log, item_features=np.arange(len(inputs.catalogue), dtype=float)[:, None])
     model = None
     if fitted and not inputs.predictions:
         _check_design(log)
@@ -221,9 +221,9 @@ def _replay(inputs: Inputs, clusters: int | None, learner: Any, seed: int, fitte
 
 
 def _check_design(log: Log) -> None:
-    if log.n_features * len(log) > MAX_CELLS:
+    if n_features(log) * len(log) > MAX_CELLS:
         raise InputError(
-            f"The reward model would get {log.n_features:,} features for each of {len(log):,} "
+            f"The reward model would get {n_features(log):,} features for each of {len(log):,} "
             f"events, and the limit is {MAX_CELLS:,} values; use fewer in --context and "
             "--item-features, or sample the requests"
         )

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .batches import distinct, in_batches
-from .candidates import Candidates, Lists
+from .candidates import Candidates, select_lists, take
 from .checks import (
     Floats,
     InputError,
@@ -19,7 +19,7 @@ from .checks import (
     check_length,
     read_only,
 )
-from .compiled import kernel
+from .lists import Lists, probability_of
 
 PROPENSITY_TOLERANCE = 1e-6
 
@@ -86,7 +86,7 @@ class Log:
             item_features=item_features,
             groups=groups,
         )
-        self.check_candidates("candidates", candidates)
+        check_candidates(self, "candidates", candidates)
         self.__dict__.update(propensities=_checked_propensities(propensities, items, candidates))
 
     def __len__(self) -> int:
@@ -95,44 +95,49 @@ class Log:
     def __repr__(self) -> str:
         return f"Log({len(self)} events, mean reward {self.rewards.mean():.4g})"
 
-    @property
-    def n_features(self) -> int:
-        """The columns that a reward model sees."""
-        return self.contexts.shape[1] + (
-            0 if self.item_features is None else self.item_features.shape[1]
-        )
-
-    def replacing(self, **arrays: np.ndarray | None) -> "Log":
-        """A copy with other arrays, which are not checked."""
-        other = copy.copy(self)
-        other.__dict__.update({k: v if v is None else read_only(v) for k, v in arrays.items()})
-        other.__dict__.pop("context_codes", None)
-        return other
-
-    def shown(self, events: Ints) -> Lists:
-        """These events' shown items, as lists of one."""
-        columns = np.arange(len(events) + 1), self.items[events], np.ones(len(events))
-        return Lists(*map(read_only, columns))
-
     @cached_property
-    def context_codes(self) -> Ints:
-        """Per event, a number that events with an equal context share."""
+    def _context_codes(self) -> Ints:
         return distinct([np.zeros(len(self)), *self.contexts.T])[1]
 
-    def check_candidates(self, name: str, candidates: Candidates) -> None:
-        """Require lists that fit this log: one per event, of items that have features."""
-        if not isinstance(candidates, Candidates):
-            raise InputError(f"{name} must be Candidates, not {type(candidates).__name__}")
-        if len(candidates) != len(self):
-            raise InputError(
-                f"{name} needs one list per event ({len(self)}), but has {len(candidates)}; "
-                "pass index= where events share lists"
-            )
-        if self.item_features is not None and candidates.n_items > len(self.item_features):
-            raise InputError(
-                f"{name} has item {candidates.n_items - 1}, but item_features has only "
-                f"{len(self.item_features)} rows"
-            )
+
+def context_codes(log: Log) -> Ints:
+    """Per event, a number that events with an equal context share."""
+    return log._context_codes
+
+
+def n_features(log: Log) -> int:
+    """The columns that a reward model sees."""
+    return log.contexts.shape[1] + (0 if log.item_features is None else log.item_features.shape[1])
+
+
+def shown_lists(log: Log, events: Ints) -> Lists:
+    """These events' shown items, as lists of one."""
+    columns = np.arange(len(events) + 1), log.items[events], np.ones(len(events))
+    return Lists(*map(read_only, columns))
+
+
+def check_candidates(log: Log, name: str, candidates: Candidates) -> None:
+    """Require lists that fit this log: one per event, of items that have features."""
+    if not isinstance(candidates, Candidates):
+        raise InputError(f"{name} must be Candidates, not {type(candidates).__name__}")
+    if len(candidates) != len(log):
+        raise InputError(
+            f"{name} needs one list per event ({len(log)}), but has {len(candidates)}; "
+            "pass index= where events share lists"
+        )
+    if log.item_features is not None and candidates.n_items > len(log.item_features):
+        raise InputError(
+            f"{name} has item {candidates.n_items - 1}, but item_features has only "
+            f"{len(log.item_features)} rows"
+        )
+
+
+def replacing(log: Log, **arrays: np.ndarray | None) -> Log:
+    """A copy with other arrays, which are not checked."""
+    other = copy.copy(log)
+    other.__dict__.update({k: v if v is None else read_only(v) for k, v in arrays.items()})
+    other.__dict__.pop("_context_codes", None)
+    return other
 
 
 def select(log: Log, events: Ints) -> Log:
@@ -140,22 +145,18 @@ def select(log: Log, events: Ints) -> Log:
     names = ("items", "rewards", "contexts", "propensities")
     some = {n: None if getattr(log, n) is None else getattr(log, n)[events] for n in names}
     groups = None if log.groups is None else np.unique(log.groups[events], return_inverse=True)[1]
-    selected = log.replacing(groups=groups, **some)
+    selected = replacing(log, groups=groups, **some)
     selected.__dict__["candidates"] = select_lists(log.candidates, events)
     return selected
-
-
-def select_lists(candidates: Candidates, events: Ints) -> Candidates:
-    some = copy.copy(candidates)
-    some.__dict__["index"] = read_only(events if some.index is None else some.index[events])
-    return some
 
 
 def _checked_propensities(
     given: ArrayLike | None, items: Ints, candidates: Candidates
 ) -> Floats | None:
     listed = in_batches(
-        lambda events: probability_of(items[events], candidates.take(events)), [candidates], [items]
+        lambda events: probability_of(items[events], take(candidates, events)),
+        [candidates],
+        [items],
     )
     if (listed == 0).any():
         event = listed.argmin()
@@ -181,15 +182,3 @@ def _checked_propensities(
             f"give the shown item {listed[event]}"
         )
     return propensities
-
-
-@kernel
-def probability_of(items: Ints, lists: Lists) -> Floats:
-    """The probability of each event's item in that event's list, 0 where it is absent."""
-    out = np.zeros(len(items))
-    for i in range(len(items)):
-        for j in range(lists.offsets[i], lists.offsets[i + 1]):
-            if lists.items[j] == items[i]:
-                out[i] = lists.probabilities[j]
-                break
-    return out

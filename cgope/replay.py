@@ -9,7 +9,7 @@ import numpy as np
 from . import weights
 from .candidates import Candidates
 from .checks import Floats, InputError, Unavailable, check_number, read_only
-from .log import Log
+from .log import Log, check_candidates
 from .proxies import Proxy
 from .rewards import Fitted, RewardModel
 from .weights import Support
@@ -36,7 +36,7 @@ class Replay:
     def __post_init__(self) -> None:
         if not isinstance(self.log, Log):
             raise InputError(f"log must be a Log, not {type(self.log).__name__}")
-        self.log.check_candidates("target", self.candidates)
+        check_candidates(self.log, "target", self.candidates)
         if self.candidates.probabilities is None:
             raise InputError("target needs probabilities, or scores and a temperature")
         if isinstance(self.proxy, type) or not isinstance(self.proxy, Proxy):
@@ -58,12 +58,13 @@ class Replay:
     @property
     def intersection_weights(self) -> Floats:
         """The same, with the target confined to the old items (Equation 6)."""
-        return self._clipped(self._once(weights.intersection_weights, self.log, self.candidates))
+        logged = weights.propensities(self.log)
+        return self._clipped(read_only(self.support.confined / logged))
 
     @property
     def proxy_weights(self) -> Floats:
         """The ratio of the two systems' probabilities of the shown item's class (Equation 8)."""
-        return self._clipped(self.proxy_weight_parts.sum(axis=1))
+        return self._clipped(np.add(*self.proxy_weight_parts.T))
 
     @property
     def proxy_weight_parts(self) -> Floats:
@@ -112,3 +113,8 @@ class Replay:
             result: Any = compute(*arguments)
             self._computed[key] = read_only(result) if isinstance(result, np.ndarray) else result
         return self._computed[key]
+
+
+def direct_on_new_items(target: Replay) -> Floats:
+    """The part of `direct` that is due to the target's new items."""
+    return target.prediction_scale * target._fitted.direct(target.candidates, target.log.candidates)

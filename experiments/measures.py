@@ -4,6 +4,7 @@ import numpy as np
 
 from cgope import Log, Replay, Unavailable
 from cgope.batches import in_batches
+from cgope.candidates import take
 from cgope.checks import Floats, Ints, check_number
 
 
@@ -28,7 +29,7 @@ def _ranks(log: Log, target: Replay, k: int) -> Floats:
     check_number("k", k, 1, whole=True)
 
     def batch(events: Ints) -> Floats:
-        lists = target.candidates.take(events)
+        lists = take(target.candidates, events)
         ranks = 1 + np.arange(len(lists.items)) - lists.repeat(lists.offsets[:-1])
         return lists.sum(ranks * (ranks <= k) * (lists.items == lists.repeat(log.items[events])))
 

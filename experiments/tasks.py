@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from threadpoolctl import ThreadpoolController
 
 from cgope import InputError
+from cgope.threads import limited_to
 
 from .trial import Cell
 
@@ -26,7 +27,7 @@ class Task(NamedTuple):
 def perform(task: Task) -> dict[str, Any]:
     try:
         # Threads reorder sums, which would let the number of workers change the last digits.
-        with _thread_pools().limit(limits=1):
+        with _thread_pools().limit(limits=1), limited_to(1):
             return dict(zip(task.names, task.call(task.cells), strict=True))
     except InputError:
         raise

@@ -13,6 +13,7 @@ from worlds import as_arrays, assert_same, candidates, random_world, run, seeds,
 
 import cgope
 from cgope import batches
+from cgope.proxies import kmeans
 
 EXAMPLE = Path(__file__).parent / "data" / "example"
 proxies = st.sampled_from([cgope.Nearest(), cgope.KMeans(1), cgope.KMeans(3), cgope.KMeans(5)])
@@ -57,7 +58,7 @@ def test_nearest_item_estimators_agree_with_their_twins(seed):
 def test_kmeans_estimators_agree_with_their_twins(seed, k):
     events, features = random_world(seed)
     proxy = cgope.KMeans(k, seed=seed)
-    weight = partial(twins.kmeans_weight, features=features, draws=proxy.draws())
+    weight = partial(twins.kmeans_weight, features=features, draws=kmeans.draws(proxy))
     assert_same(table(run(events, features, proxy=proxy)), twins.estimates(events, weight))
 
 

@@ -6,6 +6,7 @@ from cgope.experiments.environments import generators
 from studies import environment, read
 
 import cgope
+from cgope.candidates import take
 
 ONE = [
     "environment.logged=popularity",
@@ -33,7 +34,7 @@ def world(path, frame, *overrides, target="cold"):
 def test_the_truth_is_the_mean_of_the_tables_cells_under_the_target(tmp_path, cells):
     found = world(tmp_path / "a.csv", cells)
     table = cells.astype({"user_id": str, "item_id": str}).pivot(index="user_id", columns="item_id")
-    rewards, lists = table.to_numpy(), found.new.candidates.take(np.arange(20))
+    rewards, lists = table.to_numpy(), take(found.new.candidates, np.arange(20))
     value = (lists.probabilities * rewards[lists.repeat(np.arange(20)), lists.items]).sum() / 20
     assert found.truth(0, 0).value == pytest.approx(value)
     log = found.sample_log(50_000, np.random.default_rng(0))
@@ -45,7 +46,7 @@ def test_nothing_is_learned_from_a_cell_that_can_be_evaluated(tmp_path, cells):
     cells = cells.assign(user_id=cells.user_id + 10, item_id=cells.item_id + 10)  # sorts as text
     every = ["environment.n_candidates=40", "environment.cold_slots=0.5"]
     before = world(tmp_path / "a.csv", cells, *every)
-    lists = before.new.candidates.take(np.arange(20))
+    lists = take(before.new.candidates, np.arange(20))
     shown = lists.repeat(np.arange(20)) * 40 + lists.items
     assert len(shown) / len(cells) == pytest.approx(1 - 0.3 * 0.8, abs=0.05)
     cells.loc[shown, "reward"] += 100

@@ -11,6 +11,7 @@ from sklearn.preprocessing import PolynomialFeatures
 from worlds import as_arrays, random_world, seeds
 
 import cgope
+from cgope.proxies import kmeans
 from cgope.rewards import differences
 
 
@@ -47,7 +48,7 @@ def test_both_steps_agree_with_listing_every_pair(seed, pair_on, per_request, qu
     log, target, _ = as_arrays(events, features, contexts=contexts)
     classes = cgope.KMeans(3) if per_request else cgope.Classes(np.arange(12) % 3)
     centres = [
-        twins.kmeans_centres(sorted(features[s].tolist()), cgope.KMeans(3).draws())
+        twins.kmeans_centres(sorted(features[s].tolist()), kmeans.draws(cgope.KMeans(3)))
         for s in old_sets
     ]
 

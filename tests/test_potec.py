@@ -11,6 +11,7 @@ from scipy.special import softmax
 from worlds import seeds
 
 import cgope
+from cgope.candidates import take
 from cgope.learning import networks, stages
 from cgope.learning.learner import catalogue
 from cgope.learning.regressors import Model
@@ -164,7 +165,7 @@ def test_the_second_stage_is_optimal_when_the_differences_are_right(seed):
     world = World.draw(seed)
     f = world.q + world.rng.normal(size=(N_USERS, 3))[:, CLUSTERS]
     offered = [world.rng.permutation(N_ITEMS)[: world.rng.integers(1, 7)] for _ in range(N_USERS)]
-    lists = cgope.Candidates.from_lists(offered).take(np.arange(N_USERS))
+    lists = take(cgope.Candidates.from_lists(offered), np.arange(N_USERS))
     found = stages.second_stage(as_model(f), CLUSTERS, world.contexts, lists)
     assert list(found.items) == [
         max(items[CLUSTERS[items] == c], key=world.q[user].__getitem__)

@@ -5,7 +5,8 @@ import twins
 from worlds import candidates
 
 import cgope
-from cgope.proxies import lloyd
+from cgope.candidates import take
+from cgope.proxies import kmeans, lloyd
 
 
 def masses(features, logged, target, proxy):
@@ -37,21 +38,22 @@ def test_kmeans_with_fewer_distinct_points_than_classes_loses_no_mass():
 
 def test_a_cluster_that_empties_is_dropped():
     points = np.array([[0.0, 1.0, 10.0, 11.0]])
-    labels, centres = lloyd._lloyd(points, np.array([[0.0], [5.0], [11.0]]), 100)
+    labels, centres = lloyd._lloyd(points, 4, np.array([[0.0], [5.0], [11.0]]), 100)
     assert labels.tolist() == [0, 0, 1, 1]
     assert centres.tolist() == [[0.5], [10.5]]
 
 
 def cluster(features, proxy):
-    lists = candidates([dict.fromkeys(range(len(features)), 1 / len(features))]).take(np.array([0]))
-    return proxy.cluster(lists, lists, features).logged
+    uniform = dict.fromkeys(range(len(features)), 1 / len(features))
+    lists = take(candidates([uniform]), np.array([0]))
+    return kmeans.cluster(proxy, lists, lists, features).logged
 
 
 @pytest.mark.parametrize("seed", range(10))
 def test_kmeans_finds_the_classes_of_scikit_learn_from_the_same_start(seed):
     features = np.random.default_rng(seed).random((50, 10))
     proxy = cgope.KMeans(7, seed=seed)
-    start = np.array(twins.kmeans_start(sorted(features.tolist()), proxy.draws()))
+    start = np.array(twins.kmeans_start(sorted(features.tolist()), kmeans.draws(proxy)))
     peer = sklearn.cluster.KMeans(7, init=start, n_init=1, tol=0).fit(features)
     assert cluster(features, proxy).tolist() == peer.labels_.tolist()
 

@@ -13,6 +13,8 @@ from omegaconf import OmegaConf
 from worlds import as_arrays, random_world, seeds
 
 import cgope
+from cgope.candidates import take
+from cgope.log import replacing
 from cgope.recommending import ridge
 from cgope.recommending.advice import advise
 from cgope.recommending.basis import FEATURES, Basis
@@ -43,7 +45,7 @@ def tables(replay):
     log, rows = replay.log, np.arange(len(replay.log))
 
     def listed(candidates):
-        lists = candidates.take(rows)
+        lists = take(candidates, rows)
         columns = {"item_id": lists.items, "probability": lists.probabilities}
         return pd.DataFrame({"request_id": lists.repeat(rows), **columns})
 
@@ -69,15 +71,19 @@ def bandit(means, n, seed=0, noise=1.0):
 def test_the_targets_row_is_the_mean_of_its_items_rows(seed):
     """The twin shows each candidate in turn, and averages the rows."""
     log, target = as_arrays(*random_world(seed, n=8))[:2]
-    basis = Basis(cgope.Replay(log, target, cgope.Nearest()), log.item_features)
-    ((events, offered),) = basis.offered()
+    basis, events = Basis(cgope.Replay(log, target, cgope.Nearest()), log.item_features), range(8)
+    (offered, on_new), new = basis.offered(np.array(events)), np.zeros(len(basis.names))
     for event in events:
-        lists, total = target.take(np.array([event])), 0
-        for item, probability in zip(lists.items, lists.probabilities, strict=True):
-            alone = lists._replace(offsets=np.arange(2), items=item[None], probabilities=np.ones(1))
-            blocks = basis._blocks(np.array([event]), alone, np.zeros(len(log)))
-            total += probability * np.hstack(list(blocks.values()))[0]
+        lists, listed, heights = basis._opinions.on(np.array([event]))
+        logged, total = take(log.candidates, np.array([event])), 0
+        for item, probability, *opinion in zip(*lists[1:], listed, heights, strict=True):
+            basis._log = replacing(log, items=np.full(8, item))
+            basis._opinions.of_shown[event] = opinion
+            row = probability * basis.shown(np.array([event]))[0]
+            total += row
+            new += row * (item not in logged.items[logged.probabilities > 0])
         assert offered[event] == pytest.approx(total)
+    assert on_new == pytest.approx(new)
 
 
 def test_the_ridge_is_the_posterior_mean_and_drops_a_useless_block():
@@ -127,7 +133,7 @@ def test_the_parts_add_up_and_follow_the_rewards_unit_and_sign():
     assert one.value - one.low == pytest.approx(one.sampling + one.model + one.extrapolation_below)
     assert one.high - one.value == pytest.approx(one.sampling + one.model + one.extrapolation_above)
     assert one.extrapolation_below > one.extrapolation_above > 0
-    costs = replace(replay, log=replay.log.replacing(rewards=7 - 1e4 * replay.log.rewards))
+    costs = replace(replay, log=replacing(replay.log, rewards=7 - 1e4 * replay.log.rewards))
     mirrored = interval(costs, minimize=True)
     ends = np.array([mirrored.high, mirrored.value, mirrored.low])
     assert (7 - ends) / 1e4 == pytest.approx([one.low, one.value, one.high])

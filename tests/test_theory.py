@@ -10,6 +10,7 @@ from hypothesis import given
 from worlds import random_policy, run, seeds
 
 import cgope
+from cgope.proxies import kmeans
 
 N_ITEMS = 7
 CLASSES = np.array([0, 1, 2, 0, 1, 2, 0])
@@ -89,7 +90,7 @@ def over_proxies(x, item, class_of, function):
 
 
 def kmeans_classes(x, features, proxy):
-    centres = twins.kmeans_centres(sorted(features[list(x.logged)].tolist()), proxy.draws())
+    centres = twins.kmeans_centres(sorted(features[list(x.logged)].tolist()), kmeans.draws(proxy))
     return lambda item: twins.closest(features[item], centres)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from ..checks import InputError, Ints, Unavailable, check_choice, check_number
 from ..evaluation import evaluate
 from ..limits import checked_range
-from ..log import select
+from ..log import replacing, select
 from ..rewards.folds import split
 from ..tables.files import Source
 from ..tables.inputs import Inputs, read_inputs
@@ -109,8 +109,8 @@ def learn(
 
     positions, at = logged_positions(inputs)
     contexts = np.hstack([requests.logged_contexts, at[:, None] == np.arange(len(positions))])
-    log = inputs.log.replacing(
-        contexts=contexts, rewards=(-1 if minimize else 1) * inputs.log.rewards
+    log = replacing(
+        inputs.log, contexts=contexts, rewards=(-1 if minimize else 1) * inputs.log.rewards
     )
     learner.fit(select(log, training), progress=say)
     say("Applying the policy")

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, is_classifier
 from sklearn.utils.validation import check_is_fitted
 
 from ..batches import batches
-from ..candidates import Candidates, Lists, softmax
+from ..candidates import Candidates, sizes, take
 from ..checks import (
     Flags,
     Floats,
@@ -23,7 +23,9 @@ from ..checks import (
     check_length,
     check_number,
 )
-from ..log import Log
+from ..lists import Lists, softmax
+from ..log import Log, check_candidates
+from ..proxies import item_features
 from ..rewards.folds import split
 from ..rewards.learners import check_learner
 from . import METHODS, require_extra, stages
@@ -116,7 +118,7 @@ class PolicyLearner(BaseEstimator):
         if candidates is None:
             allowed = self.unreachable == "allow"
             candidates = catalogue(n_items, len(log)) if allowed else log.candidates
-        log.check_candidates("candidates", candidates)
+        check_candidates(log, "candidates", candidates)
         try:
             parts = Split(*split(log, VALIDATION_FOLDS, self.seed)[0])
         except Unavailable as reason:
@@ -167,15 +169,15 @@ class PolicyLearner(BaseEstimator):
                 "include every item that may be served in the log's item_features"
             )
         runs = batches(np.arange(len(contexts)), [candidates])
-        parts = [self._policy(contexts[rows], candidates.take(rows)) for rows in runs]
-        sizes, items, probabilities, stranded = map(np.concatenate, zip(*parts, strict=True))
+        parts = [self._policy(contexts[rows], take(candidates, rows)) for rows in runs]
+        counts, items, probabilities, stranded = map(np.concatenate, zip(*parts, strict=True))
         if stranded.any():
             warnings.warn(
                 f"{stranded.sum():,} requests have only candidates that the logger could not "
                 "reach, so the log says nothing of the choice between them",
                 stacklevel=2,
             )
-        return Candidates(np.append(0, sizes.cumsum()).astype(np.int64), items, probabilities)
+        return Candidates(np.append(0, counts.cumsum()).astype(np.int64), items, probabilities)
 
     def _policy(self, contexts: Floats, lists: Lists) -> tuple[Floats, Ints, Floats, Flags]:
         needed = self.informed or len(self._open) < len(self.clusters_)
@@ -209,8 +211,8 @@ class PolicyLearner(BaseEstimator):
             labels = as_labels("clusters", self.clusters)[0]
             check_length("clusters", labels, n_items, "item")
             return np.array(labels)
-        points = log.item_features
-        if self.cluster_by == "rewards" or points is None:
+        points = item_features(log)
+        if self.cluster_by == "rewards":
             points = reward_profiles(self._model.f, log.contexts, n_items, self.seed)
         return cluster(points, int(self.clusters), self.seed)
 
@@ -275,7 +277,7 @@ def _check_size(learner: PolicyLearner, log: Log, candidates: Candidates, n_item
             f"{MAX_CLUSTERS:,}; use potec with fewer clusters"
         )
     rows, _ = stages.shared_rows(log, np.arange(len(log)), candidates)
-    if (size := int(np.minimum(candidates.sizes(rows), width).sum())) > MAX_GAINS:
+    if (size := int(np.minimum(sizes(candidates, rows), width).sum())) > MAX_GAINS:
         raise InputError(
             f"{learner.method} would weigh {size:,} choices over the log's distinct requests, and "
             f"the limit is {MAX_GAINS:,}; sample the requests, or use potec with fewer clusters"

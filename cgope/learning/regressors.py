@@ -8,10 +8,10 @@ import numpy as np
 from sklearn.preprocessing import FunctionTransformer
 
 from ..batches import distinct
-from ..candidates import Lists
 from ..checks import Floats, Ints
 from ..compiled import kernel
-from ..log import Log
+from ..lists import Lists
+from ..log import Log, context_codes, replacing, shown_lists
 from ..proxies import item_features
 from ..proxies.partition import class_means
 from ..rewards import learners
@@ -117,20 +117,21 @@ def fit_two_steps(
     products with the context, and is shrunk as far as cross-validation asks.
     """
     train, features = split.training, item_features(log)
-    groups = distinct([clusters[log.items[train]], log.context_codes[train]])[1]
+    groups = distinct([clusters[log.items[train]], context_codes(log)[train]])[1]
     if not (pairs := count_pairs(groups, log.items[train])):
         return None
-    shown = log.shown(np.arange(len(log)))
+    shown = shown_lists(log, np.arange(len(log)))
     scaler, items = Scaler.of(log.contexts[train]), Scaler.of(features[log.items[train]])(features)
     width = log.contexts.shape[1] if log.contexts.shape[1] * items.shape[1] <= MAX_PRODUCTS else 0
     contexts = np.column_stack([scaler(log.contexts)[:, :width], np.ones(len(log))])
     left = log.rewards - start.f(log.contexts, shown)
     basis = FunctionTransformer(_products, kw_args={"width": width + 1})
-    scaled = log.replacing(contexts=contexts, item_features=items, rewards=left)
+    scaled = replacing(log, contexts=contexts, item_features=items, rewards=left)
     found = fit_differences(scaled, train, groups, basis, None, budget.seed)
     difference = Bilinear(scaler, found.coefficients.reshape(width + 1, -1), items)
 
-    by_cluster = log.replacing(
+    by_cluster = replacing(
+        log,
         items=clusters[log.items],
         item_features=class_means(clusters, features, clusters.max() + 1),
         rewards=left - difference(log.contexts, shown),

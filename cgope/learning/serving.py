@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from ..candidates import Candidates
+from ..candidates import Candidates, select_lists, sizes
 from ..checks import Floats, InputError, Ints
-from ..log import select_lists
 from ..tables.inputs import Inputs
 from ..tables.lists import MAX_CANDIDATES, MAX_PAIRS
 from ..tables.requests import Requests
@@ -34,13 +33,13 @@ def check_size(served: Served, inputs: Inputs, learner: PolicyLearner) -> None:
             "give each request's --candidates"
         )
     every = np.arange(len(served.ids))
-    sizes = served.candidates.sizes(every) if served.candidates else np.full(len(every), n_items)
-    sizes = np.tile(sizes, max(len(logged_positions(inputs)[0]), 1))
+    counts = sizes(served.candidates, every) if served.candidates else np.full(len(every), n_items)
+    counts = np.tile(counts, max(len(logged_positions(inputs)[0]), 1))
     width = {"regression": 1, "potec": np.max(learner.clusters) + 1}.get(learner.method, n_items)
-    if sizes.sum() > MAX_PAIRS or np.minimum(sizes, width).sum() > MAX_ROWS:
+    if counts.sum() > MAX_PAIRS or np.minimum(counts, width).sum() > MAX_ROWS:
         raise InputError(
-            f"--apply would score {sizes.sum():,} candidates and write up to "
-            f"{np.minimum(sizes, width).sum():,} rows; the limits are {MAX_PAIRS:,} and "
+            f"--apply would score {counts.sum():,} candidates and write up to "
+            f"{np.minimum(counts, width).sum():,} rows; the limits are {MAX_PAIRS:,} and "
             f"{MAX_ROWS:,}. Apply the policy to fewer requests, or give fewer --candidates"
         )
 

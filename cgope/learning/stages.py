@@ -10,12 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ..batches import batches, distinct, in_batches
-from ..candidates import Candidates, Lists
+from ..candidates import Candidates, locate, take
 from ..checks import Flags, Floats, Ints, read_only
 from ..compiled import kernel
-from ..log import Log
+from ..lists import Lists, places
+from ..log import Log, context_codes, shown_lists
 from ..proxies.partition import class_propensities
-from ..weights import places, propensities
+from ..weights import propensities
 from .regressors import Model
 
 
@@ -52,7 +53,7 @@ class Gains:
     def dense(self, values: Floats, rows: Ints, height: int, width: int) -> np.ndarray:
         """These values as (height, clusters), with NaN where a row cannot choose the cluster."""
         out = np.full((height, width), np.nan, np.float32)
-        offsets, where = self.clusters.locate(rows)
+        offsets, where = locate(self.clusters, rows)
         at = np.repeat(np.arange(len(rows)), np.diff(offsets)), self.clusters.items[where]
         out[at] = values[where]
         return out
@@ -69,10 +70,10 @@ def gains(
     leaders, rows = shared_rows(log, events, candidates)
     counts, parts = np.bincount(rows), []
     for batch in batches(leaders, lists):
-        found = second_stage(model, clusters, log.contexts[batch], candidates.take(batch))
+        found = second_stage(model, clusters, log.contexts[batch], take(candidates, batch))
         kept = np.ones(len(found.items), bool)
         if mask:
-            logged = log.candidates.take(batch)
+            logged = take(log.candidates, batch)
             reached = logged._replace(
                 items=read_only(np.where(logged.probabilities > 0, clusters[logged.items], -1))
             )
@@ -92,7 +93,7 @@ def gains(
 
 def corrections(log: Log, events: Ints, clusters: Ints, model: Model) -> Floats:
     """The model's error at the shown item, over the propensity of its cluster."""
-    shown, contexts = log.shown(events), log.contexts[events]
+    shown, contexts = shown_lists(log, events), log.contexts[events]
     own = shown._replace(items=read_only(clusters[shown.items]))
     predicted = model.f(contexts, shown) + model.g(contexts, own)
     return (log.rewards[events] - predicted) / _cluster_propensities(log, events, clusters)
@@ -103,7 +104,7 @@ def shared_rows(log: Log, events: Ints, candidates: Candidates) -> tuple[Ints, I
     keys = [
         events if one.index is None else one.index[events] for one in (log.candidates, candidates)
     ]
-    leaders, rows = distinct([log.context_codes[events], *keys])
+    leaders, rows = distinct([context_codes(log)[events], *keys])
     return events[leaders], rows
 
 
@@ -117,7 +118,7 @@ def _cluster_propensities(log: Log, events: Ints, clusters: Ints) -> Floats:
         return propensities(log)[events]
 
     def batch(some: Ints) -> Floats:
-        logged = log.candidates.take(some)
+        logged = take(log.candidates, some)
         return class_propensities(log.items[some], logged, clusters[logged.items])
 
     return in_batches(batch, [log.candidates], [clusters[log.items]], events=events)

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import Protocol, runtime_checkable
 
-from ..candidates import Candidates, Lists
+from ..candidates import Candidates
 from ..checks import Floats, Ints, Unavailable
+from ..lists import Lists
 from ..log import Log
 
 # For the candidates in the lists of some events: a number for each one's class, and its centroid.

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..batches import in_batches
-from ..candidates import Candidates, Lists
+from ..candidates import Candidates, take
 from ..checks import Floats, InputError, Ints, as_labels
+from ..lists import Lists
 from ..log import Log
 from . import Describe, item_features
 from .partition import Partition, class_means, class_weights, require_logged_probabilities
@@ -34,7 +35,7 @@ class Classes:
         self._check_covers(max(log.candidates.n_items, target.n_items))
 
         def batch(events: Ints) -> Floats:
-            logged, new = log.candidates.take(events), target.take(events)
+            logged, new = take(log.candidates, events), take(target, events)
             classes = Partition(self.codes[logged.items], self.codes[new.items])
             self._check_valid(events, logged, new, classes)
             return class_weights(log.items[events], logged, new, classes)

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..batches import in_batches
-from ..candidates import Candidates, Lists
+from ..candidates import Candidates, take
 from ..checks import Floats, Ints, check_number
+from ..compiled import kernel
+from ..lists import Lists, places
 from ..log import Log
 from . import Describe, item_features
 from .lloyd import cluster_lists
@@ -38,16 +40,18 @@ class KMeans:
         few, many = np.flatnonzero(n_old <= self.k), np.flatnonzero(n_old > self.k)
 
         def batch(events: Ints) -> Floats:
-            logged, new = log.candidates.take(events), target.take(events)
+            logged, new = take(log.candidates, events), take(target, events)
             return class_weights(
-                log.items[events], logged, new, self.cluster(logged, new, features)
+                log.items[events], logged, new, cluster(self, logged, new, features)
             )
 
         out = np.empty((len(log), 2))
         if len(many):
             require_logged_probabilities(log)
             lists = [log.candidates, target]
-            out[many] = in_batches(batch, lists, [log.items], events=many, sort_by=fingerprints)
+            repeats = len(np.unique(fingerprints[many])) < len(many) / 2
+            order = fingerprints if repeats else None
+            out[many] = in_batches(batch, lists, [log.items], events=many, sort_by=order)
         if len(few):
             out[few] = Nearest().weights(log, target, few)
         return out
@@ -61,8 +65,8 @@ class KMeans:
             few = lists.repeat(n_old[events] <= self.k)
             if few.all():
                 return by_nearest(events, lists)
-            logged = log.candidates.take(events)
-            classes = self.cluster(logged, lists, features)
+            logged = take(log.candidates, events)
+            classes = cluster(self, logged, lists, features)
             base, old = np.arange(len(events)) * self.k, classes.logged >= 0
             slots = (logged.repeat(base) + classes.logged)[old]
             means = class_means(slots, features[logged.items[old]], len(events) * self.k)
@@ -74,25 +78,37 @@ class KMeans:
 
         return describe
 
-    def draws(self) -> Floats:
-        """The uniform numbers behind the start, (k, trials). Every request uses the same."""
-        return np.random.default_rng(self.seed).random((self.k, 2 + int(np.log(self.k))))
 
-    def cluster(self, logged: Lists, target: Lists, features: Floats) -> Partition:
-        return Partition(*cluster_lists(logged, target, features, self.draws(), self.max_iter))
+def draws(proxy: KMeans) -> Floats:
+    """The uniform numbers behind the start, (k, trials). Every request uses the same."""
+    return np.random.default_rng(proxy.seed).random((proxy.k, 2 + int(np.log(proxy.k))))
+
+
+def cluster(proxy: KMeans, logged: Lists, target: Lists, features: Floats) -> Partition:
+    before = np.empty(len(logged.items), np.int64)
+    if len(logged.offsets) > 2:
+        earlier, later = (logged._replace(offsets=logged.offsets[s]) for s in np.s_[:-1, 1:])
+        before = places(earlier, later)
+    found = before, places(logged, target), features, draws(proxy), proxy.max_iter
+    return Partition(*cluster_lists(logged, target, *found))
 
 
 def old_sets(logged: Candidates) -> tuple[Ints, Ints]:
     """Per event, the number of old items and a 64-bit hash of them that ignores their order."""
 
-    def measure(events: Ints) -> Ints:
-        lists = logged.take(events)
-        old = lists.probabilities > 0
-        mixed = lists.items.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
-        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
-            mixed = (mixed ^ (mixed >> np.uint64(shift))) * np.uint64(factor)  # SplitMix64
-        hashes = np.add.reduceat(mixed * old, lists.offsets[:-1]).view(np.int64)
-        return np.column_stack([lists.sum(old).astype(np.int64), hashes])
-
-    counts, hashes = in_batches(measure, [logged]).T
+    counts, hashes = in_batches(lambda events: _old_sets(take(logged, events)), [logged]).T
     return counts, hashes
+
+
+@kernel
+def _old_sets(lists: Lists) -> Ints:
+    out = np.zeros((len(lists.offsets) - 1, 2), np.int64)
+    for i in range(len(out)):
+        for j in range(lists.offsets[i], lists.offsets[i + 1]):
+            if lists.probabilities[j] > 0:
+                mixed = np.uint64(lists.items[j]) + np.uint64(0x9E3779B97F4A7C15)  # SplitMix64
+                mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+                mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+                out[i, 0] += 1
+                out[i, 1] += np.int64(mixed ^ (mixed >> np.uint64(31)))
+    return out

@@ -1,15 +1,17 @@
 """Each new item's proxy is the nearest old item (Corollary 1)."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from ..batches import in_batches
-from ..candidates import Candidates, Lists
+from ..candidates import Candidates, take
 from ..checks import Flags, Floats, Ints
-from ..compiled import kernel
+from ..compiled import kernel, prefetch, unordered_kernel
+from ..lists import Lists, is_old
 from ..log import Log
-from ..weights import is_old, propensities
+from ..weights import propensities
 from . import Describe, item_features
 
 # Distances within a relative 1e-6 are tied. The kernel compares their squares.
@@ -29,7 +31,7 @@ class Nearest:
         logged = propensities(log)
 
         def mass(batch: Ints) -> Floats:
-            old, new = log.candidates.take(batch), target.take(batch)
+            old, new = take(log.candidates, batch), take(target, batch)
             return _mass_on_shown(log.items[batch], old, new, is_old(old, new), features)
 
         masses = in_batches(mass, [log.candidates, target], [log.items], events=events)
@@ -39,45 +41,79 @@ class Nearest:
         features = item_features(log)
 
         def describe(events: Ints, lists: Lists) -> tuple[Ints, Floats]:
-            logged = log.candidates.take(events)
+            logged = take(log.candidates, events)
             return lists.items, _proxy_features(logged, lists, is_old(logged, lists), features)
 
         return describe
 
 
-@kernel
+@partial(kernel, inline="always")
 def _squared_distance(features: Floats, a: int, b: int) -> float:
-    total = 0.0
+    total, first, second = 0.0, np.uint64(a), np.uint64(b)
     for f in range(features.shape[1]):
-        total += (features[a, f] - features[b, f]) ** 2
+        total += (features[first, f] - features[second, f]) ** 2
     return total
 
 
-@kernel
+@partial(kernel, inline="always")
+def _least_of_four(features: Floats, item: int, others: Ints, start: int) -> float:
+    """The least squared distance to four of the others. Their sums run side by side."""
+    a, b = np.uint64(others[start]), np.uint64(others[start + 1])
+    c, d = np.uint64(others[start + 2]), np.uint64(others[start + 3])
+    to_a = to_b = to_c = to_d = 0.0
+    for f in range(features.shape[1]):
+        x = features[np.uint64(item), f]
+        to_a += (features[a, f] - x) ** 2
+        to_b += (features[b, f] - x) ** 2
+        to_c += (features[c, f] - x) ** 2
+        to_d += (features[d, f] - x) ** 2
+    return min(min(to_a, to_b), min(to_c, to_d))
+
+
+@unordered_kernel
 def _mass_on_shown(
     shown: Ints, logged: Lists, target: Lists, old: Flags, features: Floats
 ) -> Floats:
-    """The target's probability of the shown item, and that of the new items it stands in for."""
+    """The target's probability of the shown item, and that of the new items it stands in for.
+
+    The other old items take turns, and strike out the new items to which they are clearly nearer
+    than the shown one. Those are most, and which item is their proxy does not matter.
+    """
     out = np.zeros((len(shown), 2))
-    distances = np.empty(np.diff(logged.offsets).max())
+    left = np.empty(np.diff(target.offsets).max(), np.int64)
+    rivals = np.empty(np.diff(logged.offsets).max() + 3, np.int64)
+    to_shown, to_rival, gaps = np.empty(len(left)), np.empty(len(left)), np.empty(len(left))
     for i in range(len(shown)):
-        for j in range(target.offsets[i], target.offsets[i + 1]):
-            item, probability = target.items[j], target.probabilities[j]
-            if item == shown[i]:
-                out[i, 0] = probability
-            if old[j] or probability == 0:
-                continue
-            to_shown = _squared_distance(features, item, shown[i])
-            best, count = to_shown, 0
-            for o in range(logged.offsets[i], logged.offsets[i + 1]):
-                if logged.probabilities[o] > 0:
-                    distances[count] = _squared_distance(features, item, logged.items[o])
-                    best = min(best, distances[count])
-                    count += 1
-                    if best * TIED < to_shown:
-                        break  # Some other item is the proxy, and which one does not matter.
-            else:
-                out[i, 1] += probability / (distances[:count] <= best * TIED).sum()
+        count = n_rivals = 0
+        for j in range(np.uint64(target.offsets[i]), np.uint64(target.offsets[i + 1])):
+            if target.items[j] == shown[i]:
+                out[i, 0] = target.probabilities[j]
+            prefetch(features, target.items[j])
+            left[np.uint64(count)] = j
+            count += (not old[j]) & (target.probabilities[j] > 0)
+        for j in range(np.uint64(logged.offsets[i]), np.uint64(logged.offsets[i + 1])):
+            prefetch(features, logged.items[j])
+            rivals[np.uint64(n_rivals)] = logged.items[j]
+            n_rivals += (logged.probabilities[j] > 0) & (logged.items[j] != shown[i])
+        rivals[n_rivals : n_rivals + 3] = rivals[0]
+        for k in range(count):
+            to_shown[k] = _squared_distance(features, target.items[np.uint64(left[k])], shown[i])
+            to_rival[k] = np.inf
+        for start in range(0, n_rivals, 4):
+            for k in range(count):
+                gaps[k] = _least_of_four(features, target.items[np.uint64(left[k])], rivals, start)
+            kept = np.uint64(0)
+            for k in range(count):
+                stays = gaps[k] * TIED >= to_shown[k]
+                left[kept], to_shown[kept] = left[k], to_shown[k]
+                to_rival[kept] = min(to_rival[k], gaps[k])
+                kept += np.uint64(stays)
+            count = int(np.int64(kept))
+        for k in range(count):
+            ties, limit = 1, min(to_shown[k], to_rival[k]) * TIED
+            for rival in range(n_rivals if to_rival[k] <= limit else 0):
+                ties += _squared_distance(features, target.items[left[k]], rivals[rival]) <= limit
+            out[i, 1] += target.probabilities[left[k]] / ties
     return out
 
 

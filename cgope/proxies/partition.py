@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..candidates import Lists
-from ..checks import Floats, Ints, Unavailable
+from ..checks import Flags, Floats, Ints, Unavailable
+from ..compiled import kernel
+from ..lists import Lists, is_old
 from ..log import Log
-from ..weights import is_old
 
 
 class Partition(NamedTuple):
@@ -35,8 +35,23 @@ def class_propensities(shown: Ints, logged: Lists, classes: Ints) -> Floats:
 
 def class_weights(shown: Ints, logged: Lists, target: Lists, classes: Partition) -> Floats:
     """The target's old and new mass in the shown item's class, over the logger's mass in it."""
-    own = classes.logged[logged.items == logged.repeat(shown)]
-    inside = target.probabilities * (classes.target == target.repeat(own))
-    old = is_old(logged, target)
-    masses = np.column_stack([target.sum(inside * old), target.sum(inside * ~old)])
-    return masses / class_propensities(shown, logged, classes.logged)[:, None]
+    return _class_weights(shown, logged, target, classes, is_old(logged, target))
+
+
+@kernel
+def _class_weights(
+    shown: Ints, logged: Lists, target: Lists, classes: Partition, old: Flags
+) -> Floats:
+    out = np.empty((len(shown), 2))
+    for i in range(len(shown)):
+        own, propensity, on_old, on_new = -1, 0.0, 0.0, 0.0
+        for j in range(logged.offsets[i], logged.offsets[i + 1]):
+            own = classes.logged[j] if logged.items[j] == shown[i] else own
+        for j in range(logged.offsets[i], logged.offsets[i + 1]):
+            propensity += logged.probabilities[j] * (classes.logged[j] == own)
+        for j in range(target.offsets[i], target.offsets[i + 1]):
+            inside = target.probabilities[j] * (classes.target[j] == own)
+            on_old += inside * old[j]
+            on_new += inside * (not old[j])
+        out[i, 0], out[i, 1] = on_old / propensity, on_new / propensity
+    return out

@@ -9,20 +9,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..checks import Floats, Unavailable
+from ..batches import batches
+from ..checks import Floats, Ints, Unavailable
 from ..inference import Estimate, effective_size
 from ..proxies import Proxy
 from ..proxies.kmeans import KMeans
 from ..proxies.nearest import Nearest
 from ..replay import Replay
+from ..threads import in_order
 from . import ridge
 from .basis import CONTEXT, FEATURES, ITEMS_WITH_OWN_EFFECT, LOGGER, TARGET, Basis
 from .ridge import Moments, Ridge
 
 SHARES = {"scores": 0.75, "proxies": 0.25}
-# K-means is tried where the nearest-item weights leave less than this share of the events, or
-# miss more than this share of the target.
-EVEN_ENOUGH, CLUSTERS = 0.1, (10, 3)
+# K-means is tried where the nearest-item weights leave less than this share of the events and
+# fewer than `PLENTY`, or miss more than this share of the target.
+EVEN_ENOUGH, PLENTY, CLUSTERS = 0.1, 10_000, (10, 3)
+ROWS_AT_ONCE = 1024
 
 
 class Reading(NamedTuple):
@@ -57,10 +60,7 @@ def blend(target: Replay, item_features: Floats | None) -> Blend:
     models = _models(moments)
 
     coefficients = np.column_stack([model.coefficients for model in models.values()])
-    direct, offered = np.empty((n, len(models))), np.zeros(len(basis.names))
-    for events, rows in basis.offered():
-        direct[events] = rows @ coefficients
-        offered += rows.sum(axis=0) / n
+    direct, offered, on_new = _offered(basis, target, coefficients)
     # What is left of the target's mean row, once the weighted log has supplied its share.
     plain_gap, *gaps = offered - sums[1][1:] / n
     best = int(
@@ -75,10 +75,10 @@ def blend(target: Replay, item_features: Floats | None) -> Blend:
         ]
     )
 
-    residuals, implied = np.empty_like(direct), np.empty_like(direct)
-    for events, rows in basis.shown():
-        residuals[events] = rewards[events, None] - rows @ coefficients
-        implied[events] = weights[events] + n * rows @ solved
+    both = np.hstack([coefficients, solved])
+    fitted = np.concatenate(list(in_order(lambda some: basis.shown(some) @ both, _runs(n))))
+    residuals = rewards[:, None] - fitted[:, : len(models)]
+    implied = weights + n * fitted[:, len(models) :]
     values = centre + unit * (direct + weights * residuals).mean(axis=0)
     shares = np.array([SHARES.get(name, 0) for name in models])
     # Residuals on the fitted rows are too small by the parameters that were spent.
@@ -100,7 +100,7 @@ def blend(target: Replay, item_features: Floats | None) -> Blend:
         given_model=estimate(weights),
         missed=float(unit * np.sqrt(missed)),
         lasting=float(unit * np.sqrt(lasting)),
-        on_new_items=float(centre + unit * basis.new_items() @ coefficients @ shares),
+        on_new_items=float(centre + unit * on_new @ coefficients @ shares),
         readings=dict(zip(models, readings, strict=True)),
         proxy=proxy,
         unsupported=float(max(target.support.new_mass.mean(), 1 - capped.weights.mean())),
@@ -117,9 +117,8 @@ def _proxy_weights(target: Replay) -> dict[Proxy | None, Floats]:
     except Unavailable:
         return {None: target.weights}
     weights = target.proxy_weights
-    uneven = (
-        effective_size(weights) < EVEN_ENOUGH * len(weights) or weights.mean() < 1 - EVEN_ENOUGH
-    )
+    too_few = effective_size(weights) < min(EVEN_ENOUGH * len(weights), PLENTY)
+    uneven = too_few or weights.mean() < 1 - EVEN_ENOUGH
     has_probabilities = target.log.candidates.probabilities is not None
     if uneven and has_probabilities and target.proxy == Nearest():
         found |= {KMeans(k): replace(target, proxy=KMeans(k)).proxy_weights for k in CLUSTERS}
@@ -129,10 +128,32 @@ def _proxy_weights(target: Replay) -> dict[Proxy | None, Floats]:
 def _sums(basis: Basis, columns: Floats) -> tuple[Floats, Floats]:
     """The shown rows' products with themselves, and with each of these columns."""
     gram, products = (np.zeros((k, len(basis.names))) for k in (len(basis.names), columns.shape[1]))
-    for events, rows in basis.shown():
-        gram += rows.T @ rows
-        products += columns[events].T @ rows
+
+    def of_some(events: Ints) -> tuple[Floats, Floats]:
+        rows = basis.shown(events)
+        return rows.T @ rows, columns[events].T @ rows
+
+    for part in in_order(of_some, _runs(len(columns))):
+        gram += part[0]
+        products += part[1]
     return gram, products
+
+
+def _offered(basis: Basis, target: Replay, coefficients: Floats) -> tuple[Floats, Floats, Floats]:
+    """Each event's predictions under the target; the target's mean row; that of its new items."""
+
+    def of_some(events: Ints) -> tuple[Floats, Floats, Floats]:
+        rows, new = basis.offered(events)
+        return rows @ coefficients, np.ones(len(rows)) @ rows, new
+
+    runs = batches(np.arange(len(target.log)), [target.log.candidates, target.candidates])
+    direct, whole, new = zip(*in_order(of_some, runs), strict=True)
+    masses = len(target.log), target.support.new_mass.sum()
+    return np.concatenate(direct), np.sum(whole, 0) / masses[0], np.sum(new, 0) / masses[1]
+
+
+def _runs(n: int) -> list[Ints]:
+    return np.split(np.arange(n), range(ROWS_AT_ONCE, n, ROWS_AT_ONCE))
 
 
 def _models(moments: Moments) -> dict[str, Ridge]:

@@ -13,8 +13,8 @@ class Fitted(Protocol):
         """h(x, a) at each event's shown item."""
         ...
 
-    def direct(self, target: Candidates) -> Floats:
-        """The mean of h(x, .) under the target, per event."""
+    def direct(self, target: Candidates, new_to: Candidates | None = None) -> Floats:
+        """The mean of h(x, .) under the target, per event; or its part on items new to a log."""
         ...
 
 

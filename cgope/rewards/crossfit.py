@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from ..batches import in_batches
-from ..candidates import Candidates, Lists
+from ..candidates import Candidates
 from ..checks import Floats, Ints, check_number
-from ..log import Log
+from ..lists import Lists
+from ..log import Log, context_codes, n_features
+from ..weights import policy_on
 from . import learners
 from .folds import split
 
@@ -62,17 +64,17 @@ class FoldModels:
     shown: Floats
     scorers: Sequence[tuple[Ints, Scorer]]
     uses_logged_lists: bool = False
+    threaded: bool = False  # a user's model need not allow it
 
-    def direct(self, target: Candidates) -> Floats:
+    def direct(self, target: Candidates, new_to: Candidates | None = None) -> Floats:
         def mean(score: Scorer, events: Ints) -> Floats:
-            lists = target.take(events)
+            lists = policy_on(target, events, new_to)
             return lists.sum(lists.probabilities * score(events, lists))
 
         out = np.empty(len(self.log))
-        inputs = [target, self.log.candidates] if self.uses_logged_lists else [target]
-        contexts = [] if target.index is None else [self.log.context_codes]
+        inputs = [target, self.log.candidates] if self.uses_logged_lists or new_to else [target]
+        run = partial(in_batches, width=n_features(self.log), threaded=self.threaded)
+        contexts = [] if target.index is None else [context_codes(self.log)]
         for scored, score in self.scorers:
-            out[scored] = in_batches(
-                partial(mean, score), inputs, contexts, events=scored, width=self.log.n_features
-            )
+            out[scored] = run(partial(mean, score), inputs, contexts, events=scored)
         return out

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from numpy.typing import ArrayLike
 
 from ..batches import in_batches
-from ..candidates import Candidates
-from ..checks import Floats, Ints, as_floats, check_length
+from ..candidates import Candidates, locate
+from ..checks import Floats, Ints, as_floats, check_length, read_only
+from ..lists import means
 from ..log import Log
+from ..weights import policy_on
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -32,11 +34,11 @@ class Predictions:
         check_length("Predictions.shown", self.shown, len(log), "event")
         return self
 
-    def direct(self, target: Candidates) -> Floats:
+    def direct(self, target: Candidates, new_to: Candidates | None = None) -> Floats:
         check_length("Predictions.candidates", self.candidates, len(target.items), "candidate")
 
         def mean(events: Ints) -> Floats:
-            lists = target.take(events)
-            return lists.sum(lists.probabilities * self.candidates[target.locate(events)[1]])
+            predicted = read_only(self.candidates[locate(target, events)[1]])
+            return means(policy_on(target, events, new_to), predicted)
 
-        return in_batches(mean, [target])
+        return in_batches(mean, [target, new_to] if new_to else [target])

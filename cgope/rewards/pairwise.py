@@ -10,9 +10,10 @@ import numpy as np
 from sklearn.base import is_classifier
 
 from ..batches import distinct, in_batches
-from ..candidates import Lists
+from ..candidates import take
 from ..checks import Floats, InputError, Ints, check_choice, check_number
-from ..log import Log
+from ..lists import Lists
+from ..log import Log, shown_lists
 from ..proxies import Describe, Proxy
 from . import learners
 from .crossfit import CrossFit, FoldModels
@@ -120,7 +121,7 @@ def _score(
 
 def _shown_classes(log: Log, describe: Describe) -> tuple[Ints, Floats]:
     def batch(events: Ints) -> Floats:
-        classes, centroids = describe(events, log.shown(events))
+        classes, centroids = describe(events, shown_lists(log, events))
         return np.column_stack([*np.divmod(classes, 2**32), centroids])  # exact as two floats
 
     found = in_batches(batch, [log.candidates], [log.items])
@@ -139,7 +140,7 @@ def _warn_if_confounded(log: Log, describe: Describe, classes: Ints, groups: Int
     marks = np.random.default_rng(0).random(log.candidates.n_items)
 
     def projection(events: Ints) -> Floats:
-        lists = log.candidates.take(events)
+        lists = take(log.candidates, events)
         found = describe(events, lists)[0]
         own = found[lists.items == lists.repeat(log.items[events])]
         inside = lists.probabilities * (found == lists.repeat(own))

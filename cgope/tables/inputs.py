@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from ..candidates import Candidates
 from ..checks import InputError, Ints
-from ..log import Log
+from ..log import Log, replacing
 from ..rewards.given import Predictions
 from . import agreement
 from .events import Events, read_events
@@ -126,7 +126,7 @@ def read_inputs(
         if shown.predictions is not None
     }
     return Inputs(
-        log=log.replacing(propensities=None if propensities is None else propensities[rows]),
+        log=replacing(log, propensities=None if propensities is None else propensities[rows]),
         targets=candidates,
         predictions=predictions,
         catalogue=catalogue,

@@ -82,7 +82,7 @@ class OpenBandit:
 
     def truth(self, tolerance: float, budget: int) -> Truth:
         """The Thompson sampler's own click rate."""
-        rate = float(self.data.ts_clicks.sum() / self.data.ts_events)
+        rate = self.data.ts_clicks / self.data.ts_events
         return Truth(rate, float(np.sqrt(rate * (1 - rate) / self.data.ts_events)))
 
 

@@ -35,14 +35,14 @@ Location = Path | zipfile.Path
 
 @dataclass(frozen=True, eq=False)
 class Campaign:
-    """The uniform policy's log, and the Thompson sampler's totals per item."""
+    """The uniform policy's log, and the Thompson sampler's totals."""
 
     items: np.ndarray
     positions: np.ndarray  # from 0
     clicks: np.ndarray
     users: np.ndarray  # (events, 4) category numbers, in the order of the categories' names
     item_features: Floats  # three category numbers and one real, as obp has them
-    ts_clicks: Ints
+    ts_clicks: int
     ts_events: int
 
     def contexts(self, rows: Ints) -> Floats:
@@ -74,10 +74,9 @@ def read_campaign(path: Path, campaign: str) -> Campaign:
         if list(items["item_id"]) != list(range(n_items)):
             raise InputError(f"path: item_context.csv must list items 0 to {n_items - 1}. {WHERE}")
         log = _frame(root / "random" / campaign / f"{campaign}.csv", RANDOM_COLUMNS, n_items)
-        ts_clicks, ts_events = np.zeros(n_items, np.int64), 0
+        ts_clicks = ts_events = 0
         for batch in _batches(root / "bts" / campaign / f"{campaign}.csv", TS_COLUMNS, n_items):
-            clicked = batch["item_id"].to_numpy()[batch["click"].to_numpy() == 1]
-            ts_clicks += np.bincount(clicked, minlength=n_items)
+            ts_clicks += int(batch["click"].to_numpy().sum())
             ts_events += len(batch)
     return Campaign(
         items=log["item_id"].to_numpy(),

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cgope import Candidates, InputError
-from cgope.candidates import Lists
+from cgope.candidates import take
 from cgope.checks import Floats, Ints
-from cgope.weights import places
+from cgope.lists import Lists, places
 
 
 class System(NamedTuple):
@@ -18,7 +18,7 @@ class System(NamedTuple):
 
     @property
     def lists(self) -> Lists:
-        return self.candidates.take(np.arange(len(self.candidates)))
+        return take(self.candidates, np.arange(len(self.candidates)))
 
     @property
     def value(self) -> float:
@@ -32,7 +32,7 @@ class System(NamedTuple):
 
     def value_of(self, policy: Candidates) -> float:
         """That of another policy within these candidates, with a list per user."""
-        chosen = policy.take(np.arange(len(policy)))
+        chosen = take(policy, np.arange(len(policy)))
         at = places(self.lists, chosen)
         if (at < 0).any():
             raise InputError("a learned policy shows an item that is not among the candidates")

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.stats import qmc
 
 from cgope import Candidates, InputError, Log
+from cgope.candidates import take
 from cgope.checks import Floats, Ints, check_number
 from cgope.compiled import kernel
 
@@ -135,7 +136,7 @@ class Synthetic:
         return Candidates.from_lists(items, scores=scores, temperature=self.temperature)
 
     def _as_rows(self, candidates: Candidates) -> tuple[Ints, Floats]:
-        lists = candidates.take(np.arange(len(candidates)))
+        lists = take(candidates, np.arange(len(candidates)))
         shape = (-1, self.n_candidates)
         return lists.items.reshape(shape), lists.probabilities.reshape(shape)
 

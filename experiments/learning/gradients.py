@@ -8,9 +8,10 @@ import numpy as np
 
 from cgope import Log, PolicyLearner, Replay, Unavailable
 from cgope.batches import batches
-from cgope.candidates import softmax
+from cgope.candidates import take
 from cgope.checks import Floats, Ints
 from cgope.learning import networks, stages
+from cgope.lists import softmax
 from cgope.log import select
 
 
@@ -39,7 +40,7 @@ def _gains(fitted: PolicyLearner, log: Log, events: Ints) -> tuple[Floats, Float
     """(events, clusters): each estimator's gains, and the learned first stage."""
     assert fitted._first is not None and log.propensities is not None
     contexts, clusters, model = log.contexts[events], fitted.clusters_, fitted._model
-    found = stages.second_stage(model, clusters, contexts, log.candidates.take(events))
+    found = stages.second_stage(model, clusters, contexts, take(log.candidates, events))
     lists, rows = found.clusters, np.arange(len(events))
     potec, ips, policy = np.zeros((3, len(events), clusters.max() + 1))
     cells = lists.repeat(rows), lists.items

@@ -1,0 +1,43 @@
+"""Work shared between threads, such that their number changes no result.
+
+There are as many as Arrow has: one per core, unless OMP_NUM_THREADS says otherwise.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import TypeVar
+
+import pyarrow as pa
+
+MAX_THREADS = 8  # each holds a batch
+
+Part = TypeVar("Part")
+Result = TypeVar("Result")
+
+
+def in_order(compute: Callable[[Part], Result], parts: Iterable[Part]) -> Iterator[Result]:
+    """`map`, on threads that run only a few parts ahead of the reader."""
+    threads = min(pa.cpu_count(), MAX_THREADS)
+    if threads == 1 or (isinstance(parts, list) and len(parts) == 1):
+        yield from map(compute, parts)
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        pending: deque[Future[Result]] = deque()
+        for part in parts:
+            pending.append(pool.submit(compute, part))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+@contextmanager
+def limited_to(threads: int) -> Iterator[None]:
+    before = pa.cpu_count()
+    pa.set_cpu_count(threads)
+    try:
+        yield
+    finally:
+        pa.set_cpu_count(before)
