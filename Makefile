@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 SMOKE := n=200 repetitions=3 output_dir=outputs/smoke
 
-.PHONY: reproduce calibrate test smoke figures parity
+.PHONY: reproduce calibrate test smoke figures parity bench
 
 # Overrides go in ARGS: make reproduce ARGS="repetitions=20"
 reproduce: $(VENV)/.installed
@@ -33,6 +33,9 @@ figures: $(VENV)/.installed
 parity: $(VENV)/.installed-dev $(VENV)-obp/.installed
 	$(VENV)-obp/bin/python scripts/record_obp.py outputs/obp.npz
 	OBP_RECORD=outputs/obp.npz $(BIN)/pytest --quiet --capture=no tests/test_obp.py
+
+bench: $(VENV)/.installed $(VENV)-obp/.installed
+	$(BIN)/python scripts/bench/report.py --obp-python $(VENV)-obp/bin/python $(ARGS)
 
 $(VENV)-obp/.installed: scripts/obp-requirements.txt
 	$(PYTHON) -m venv $(VENV)-obp

@@ -130,8 +130,12 @@ def _proxy_distances(target: Replay, seed: int) -> tuple[float, float] | None:
         return None
     rng, found = np.random.default_rng(seed), []
     drawn = rng.choice(len(log), DISTANCE_SAMPLE, p=new_mass / new_mass.sum())
-    for events in batches(
-        np.sort(drawn), [log.candidates, target.candidates], log.item_features.shape[1]
+    lists, drawn = [log.candidates, target.candidates], np.sort(drawn)
+    # Stretch by stretch, since lists on disk are read in whole pages.
+    stretches = np.searchsorted(drawn, [run[0] for run in batches(np.arange(len(log)), lists)])
+    near = np.split(drawn, np.setdiff1d(stretches, [0, len(drawn)]))
+    for events in (
+        run for some in near for run in batches(some, lists, log.item_features.shape[1])
     ):
         old, new = take(log.candidates, events), take(target.candidates, events)
         # In a race of exponential times at these rates, each item wins with its own chance.

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from . import cautions, diagnostics
 from .checks import InputError, Unavailable, check_choice, check_number
@@ -29,6 +30,7 @@ from .tables.naming import listed, named_targets
 from .tables.options import InputOptions
 
 
+@threadpool_limits.wrap(limits=1, user_api="blas")  # whose own threads would reorder its sums
 def evaluate(
     events: Source,
     logged: Source | None,

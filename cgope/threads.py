@@ -33,6 +33,18 @@ def in_order(compute: Callable[[Part], Result], parts: Iterable[Part]) -> Iterat
             yield pending.popleft().result()
 
 
+def ahead(parts: Iterator[Part]) -> Iterator[Part]:
+    """The same parts, of which the next is made on a thread while the reader has this one."""
+    if pa.cpu_count() == 1:
+        yield from parts
+        return
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, parts, None)
+        while (part := coming.result()) is not None:
+            coming = pool.submit(next, parts, None)
+            yield part
+
+
 @contextmanager
 def limited_to(threads: int) -> Iterator[None]:
     before = pa.cpu_count()

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, is_classifier
 from sklearn.utils.validation import check_is_fitted
 
-from ..batches import batches
+from ..batches import batches, distinct
 from ..candidates import Candidates, sizes, take
 from ..checks import (
     Flags,
@@ -286,11 +286,9 @@ def _check_size(learner: PolicyLearner, log: Log, candidates: Candidates, n_item
 
 def _explored(log: Log) -> Ints:
     """The items that had a positive probability at some event."""
-    logged = log.candidates
-    used = np.ones(len(logged.offsets) - 1, bool)
-    if logged.index is not None:
-        used = np.bincount(logged.index, minlength=len(used)) > 0
-    listed = np.repeat(used, np.diff(logged.offsets))
-    return logged.items[
-        listed if logged.probabilities is None else listed & (logged.probabilities > 0)
-    ]
+    logged, seen = log.candidates, np.zeros(log.candidates.n_items, bool)
+    events = np.arange(len(log)) if logged.index is None else distinct([logged.index])[0]
+    for some in batches(events, [logged]):
+        lists = take(logged, some)
+        seen[lists.items[lists.probabilities > 0]] = True
+    return np.flatnonzero(seen)

@@ -42,3 +42,10 @@ class Predictions:
             return means(policy_on(target, events, new_to), predicted)
 
         return in_batches(mean, [target, new_to] if new_to else [target])
+
+
+def checked_already(shown: Floats, candidates: Floats) -> Predictions:
+    """Without a further pass over the candidates, which may lie on disk."""
+    made = object.__new__(Predictions)
+    made.__dict__.update(shown=shown, candidates=candidates)
+    return made

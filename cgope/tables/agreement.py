@@ -1,11 +1,14 @@
 """Checks of the events against the candidate tables."""
 
+from itertools import permutations
+
 import numpy as np
 
 from ..checks import Flags, Floats, InputError
 from .events import Events
 from .faults import Faults
-from .lists import ROUNDING_TOLERANCE, ListTable
+from .lists import ROUNDING_TOLERANCE
+from .stored import ListTable
 
 DIRECT_ONLY = (
     "Only the direct method (DM) can still be estimated, and it rests wholly on the reward "
@@ -15,16 +18,16 @@ DIRECT_ONLY = (
 
 def check_shown(events: Events, logged: ListTable, faults: Faults) -> None:
     def explain(event: int) -> str:
-        state = "is absent from" if logged.shown[event] < 0 else "has probability 0 in"
+        state = "has probability 0 in" if logged.listed[event] else "is absent from"
         return (
             f"{events.place('item_id', event)}: the shown item {events.items.label(event)!r} "
-            f"{state} its candidates in {logged.table.label}; list it there with its probability, "
+            f"{state} its candidates in {logged.label}; list it there with its probability, "
             "in enough digits that it does not round to 0"
         )
 
-    impossible = logged.shown < 0
-    if "probability" in logged.values:
-        impossible |= logged.values["probability"][logged.shown] == 0
+    impossible = ~logged.listed
+    if "probability" in logged.shown:
+        impossible |= logged.shown["probability"] == 0
     faults.add("shown item not among the logged candidates", impossible, explain)
 
 
@@ -33,16 +36,16 @@ def settled_propensities(events: Events, logged: ListTable, faults: Faults) -> F
     given = events.propensities
     if given is not None and np.isnan(given).all():
         given = None
-    if "probability" in logged.values:
-        listed = logged.values["probability"][logged.shown]
-        values = listed / np.maximum(logged.totals()[logged.shown], 1e-300)
+    if "probability" in logged.shown:
+        listed = logged.shown["probability"]
+        values = listed / np.where(faults.kept, logged.totals[logged.join.of_event], np.nan)
         if given is not None:
             faults.add(
                 "propensity that contradicts the logged table",
                 ~np.isnan(given) & ~_agree(given, listed, ROUNDING_TOLERANCE),
                 lambda e: (
                     f"{events.place('propensity', e)}: the propensity {given[e]:g} contradicts "
-                    f"{logged.table.label}, which gives item {events.items.label(e)!r} the "
+                    f"{logged.label}, which gives item {events.items.label(e)!r} the "
                     f"probability {listed[e]:g}; log both from the same distribution"
                 ),
             )
@@ -59,7 +62,7 @@ def settled_propensities(events: Events, logged: ListTable, faults: Faults) -> F
     else:
         raise InputError(
             f"There are no propensities: {events.table.label} has no 'propensity' values and "
-            f"{logged.table.label} has no 'probability' column. If yours has another name, pass "
+            f"{logged.label} has no 'probability' column. If yours has another name, pass "
             f"--column propensity=NAME. {DIRECT_ONLY}"
         )
     if (values[faults.kept] > 1 - 1e-9).all():
@@ -74,13 +77,13 @@ def settled_propensities(events: Events, logged: ListTable, faults: Faults) -> F
 def check_predictions(events: Events, target: ListTable, faults: Faults) -> None:
     if (ours := events.predictions) is None:
         return
-    theirs = target.values["prediction"][target.shown]
+    theirs = target.shown["prediction"]
     faults.add(
         "predictions that disagree",
-        (target.shown >= 0) & ~_agree(ours, theirs, 1e-4),
+        target.listed & ~_agree(ours, theirs, 1e-4),
         lambda e: (
             f"{events.place('prediction', e)}: the predictions for item {events.items.label(e)!r} "
-            f"disagree, {ours[e]:g} here and {theirs[e]:g} in {target.table.label}; score both "
+            f"disagree, {ours[e]:g} here and {theirs[e]:g} in {target.label}; score both "
             "tables with one model, and join by request and item"
         ),
     )
@@ -89,10 +92,11 @@ def check_predictions(events: Events, target: ListTable, faults: Faults) -> None
 def _agree(first: Floats, second: Floats, tolerance: float) -> Flags:
     """Within a relative tolerance, or one is the other rounded to two or more decimals."""
     same = np.isclose(first, second, rtol=tolerance, atol=1e-12)
+    rest = np.flatnonzero(~same & np.isclose(first, second, rtol=0, atol=0.006))
     for digits in range(2, 9):
-        for exact, rounded in ((first, second), (second, first)):
+        for exact, rounded in permutations([first[rest], second[rest]]):
             near = np.isclose(exact, rounded, rtol=0, atol=0.50001 * 10.0**-digits)
-            same |= near & _has_digits(rounded, digits) & (rounded != 0)
+            same[rest] |= near & _has_digits(rounded, digits) & (rounded != 0)
     return same
 
 

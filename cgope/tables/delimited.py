@@ -1,9 +1,10 @@
 """CSV files as people save them, read as text."""
 
 import csv
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -13,16 +14,22 @@ from .naming import normal
 
 SEPARATORS = ",;\t|"
 HEAD_BYTES, HEAD_LINES = 2**20, 50
+BLOCK_BYTES = 2**22  # which no row may exceed
 
 
-def read_csv(stream: pa.NativeFile, head: bytes, label: str, expected: Collection[str]) -> pa.Table:
+def read_csv(
+    stream: pa.NativeFile, head: bytes, label: str, expected: Collection[str]
+) -> Iterator[pa.Table]:
+    """At least one part."""
     lines = head.splitlines(keepends=True)[:HEAD_LINES]
     if not head.removeprefix(b"\xef\xbb\xbf").strip():
-        return pa.table({})
+        yield pa.table({})
+        return
     number, separator, names = _header(lines[:-1] if len(head) == HEAD_BYTES else lines, expected)
     stream.read(sum(map(len, lines[: number + 1])))
+    yield pa.table([pa.array([], pa.string())] * len(names), names)
     if not b"".join(lines[number + 1 :]):
-        return pa.table([pa.array([], pa.string())] * len(names), names)
+        return
     ragged = []
 
     def on_ragged(row: Any) -> str:
@@ -32,14 +39,18 @@ def read_csv(stream: pa.NativeFile, head: bytes, label: str, expected: Collectio
         return "error"
 
     try:
-        table = pyarrow.csv.read_csv(
+        batches = pyarrow.csv.open_csv(
             stream,
-            pyarrow.csv.ReadOptions(column_names=names, block_size=2**24),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=BLOCK_BYTES, use_threads=False),
             pyarrow.csv.ParseOptions(
                 delimiter=separator, newlines_in_values=True, invalid_row_handler=on_ragged
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         )
+        for batch in batches:
+            table = pa.Table.from_batches([batch])
+            _check_quotes(table, separator, label)
+            yield _without_empty_rows(table)
     except pa.ArrowInvalid:
         if not ragged:
             raise
@@ -49,7 +60,9 @@ def read_csv(stream: pa.NativeFile, head: bytes, label: str, expected: Collectio
             f"{row.actual_columns}; complete or remove that row, and quote values that hold a "
             f"{separator!r} (quoted decimal commas are read with --decimal ,)"
         ) from None
-    _check_quotes(table, separator, label)
+
+
+def _without_empty_rows(table: pa.Table) -> pa.Table:
     filled = pa.scalar(False)
     for column in table.columns:
         filled = pc.or_(filled, pc.not_equal(pc.utf8_trim_whitespace(column), ""))
@@ -62,6 +75,9 @@ def _check_quotes(table: pa.Table, separator: str, label: str) -> None:
     """A stray quote makes one value of all rows up to the next quote, which would lose them."""
     per_row = table.num_columns - 1
     for number, column in enumerate(table.columns):
+        data = column.chunk(0).buffers()[2] if len(column) else None
+        if data is None or np.frombuffer(data, np.uint8).min(initial=255) > ord("\r"):
+            continue
         suspect = pc.and_(
             pc.match_substring_regex(column, r"[\r\n]"), pc.match_substring(column, separator)
         )

@@ -48,13 +48,13 @@ def read_events(roles: Roles, options: InputOptions, weighted: bool) -> tuple[Ev
             f"{table.label} has {len(table):,} rows, and the limit is {MAX_EVENTS:,}; sample the "
             "requests"
         )
-    requests = table.ids(request)
+    requests = table.ids(request).sorted()
     unnamed = requests.codes < 0
     numbers = np.where(unnamed, len(requests.labels) - 1 + unnamed.cumsum(), requests.codes)
     faults = Faults(numbers, options.on_invalid == "drop")
 
     def labels(column: str) -> Ids:
-        ids = table.ids(column)
+        ids = requests if column == request else table.ids(column)
         faults.add(
             f"no {column}",
             ids.codes < 0,
@@ -95,7 +95,7 @@ def read_events(roles: Roles, options: InputOptions, weighted: bool) -> tuple[Ev
         table=table,
         roles=roles,
         requests=requests,
-        positions=labels(roles.found["position"]) if "position" in roles.found else None,
+        positions=labels(roles.found["position"]).sorted() if "position" in roles.found else None,
         groups=groups,
         items=labels(item),
         rewards=finite(reward, "reward", "write a number, such as 0 for no click"),

@@ -9,23 +9,25 @@ import io
 import json
 import os
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet
+import pyarrow.compute as pc
 
 from ..checks import InputError
 from .delimited import HEAD_BYTES, read_csv
 from .naming import normal
+from .parquet import read_parquet
 
 # A path or a glob, a data frame, an Arrow table, or a mapping from column names to arrays.
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | pa.Table | Mapping[str, Any]
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
 JSON_SUFFIXES = {".jsonl", ".ndjson", ".json"}
+PART_VALUES, JSON_CHARACTERS = 2**19, 16  # in a column of a part; of JSON Lines, for each of those
 NOT_UTF8 = "it is not UTF-8 text; save it as CSV UTF-8, Parquet or JSON Lines"
 
 
@@ -36,24 +38,64 @@ def is_index(name: str) -> bool:
 
 def load(source: Source, label: str, expected: Collection[str]) -> pa.Table:
     """The whole table. `expected` names columns by which a CSV file's header is recognised."""
+    return _stacked(list(_pieces(source, label, expected, None)))
+
+
+def first_part(source: Source, label: str, expected: Collection[str]) -> pa.Table:
+    """The first that has rows, if any has."""
+    for piece in _pieces(source, label, expected, PART_VALUES):
+        if len(piece):
+            break
+    return piece
+
+
+def parts(
+    source: Source, label: str, expected: Collection[str], columns: Sequence[str]
+) -> Iterator[pa.Table]:
+    """These columns in parts of bounded size. A column's type may differ between them."""
+    for piece in _pieces(source, label, expected, PART_VALUES, columns):
+        own = {normal(name): name for name in piece.column_names}
+        yield pa.table({name: piece[own[normal(name)]] for name in columns})
+
+
+def _pieces(
+    source: Source,
+    label: str,
+    expected: Collection[str],
+    size: int | None,
+    wanted: Sequence[str] | None = None,
+) -> Iterator[pa.Table]:
+    """At least one piece, of about `size` values a column. Columns not `wanted` may be empty."""
     if not isinstance(source, str | os.PathLike):
-        return _cleaned(_from_memory(source, label), label)
+        yield from _slices(_cleaned(from_memory(source, label), label), size)
+        return
     pattern = str(Path(source).expanduser())
     matches = [pattern] if Path(pattern).exists() else glob.glob(pattern, recursive=True)  # noqa: PTH207
     if not matches:
         raise InputError(f"{label}: no such file; check the path")
-    parts = []
+    first = None
     for name in sorted(matches):
         where = label if len(matches) == 1 else f"{label}, file {name}"
-        parts.append(_cleaned(_from_file(Path(name), where, expected), where))
-        if sorted(map(normal, parts[-1].column_names)) != sorted(
-            map(normal, parts[0].column_names)
-        ):
-            raise InputError(
-                f"{where}: its columns ({', '.join(parts[-1].column_names)}) differ from the first "
-                f"file's ({', '.join(parts[0].column_names)}); narrow the pattern"
-            )
-    return _stacked(parts)
+        for piece in _from_file(Path(name), where, expected, size, wanted):
+            piece = _cleaned(piece, where)
+            first = piece.column_names if first is None else first
+            if sorted(map(normal, piece.column_names)) != sorted(map(normal, first)):
+                raise InputError(
+                    f"{where}: its columns ({', '.join(piece.column_names)}) differ from the first "
+                    f"file's ({', '.join(first)}); narrow the pattern"
+                )
+            yield piece
+
+
+def _slices(table: pa.Table, size: int | None) -> Iterator[pa.Table]:
+    lengths = [
+        pc.mean(pc.list_value_length(column)).as_py() or 1
+        for column in table.columns
+        if size and (pa.types.is_list(column.type) or pa.types.is_large_list(column.type))
+    ]
+    step = max(int(size / max([1, *lengths])) if size else len(table), 1)
+    for start in range(0, max(len(table), 1), step):
+        yield table.slice(start, step)
 
 
 def _stacked(parts: list[pa.Table]) -> pa.Table:
@@ -81,7 +123,7 @@ def _cleaned(table: pa.Table, label: str) -> pa.Table:
     return table.rename_columns(names).select(kept)
 
 
-def _from_memory(source: Any, label: str) -> pa.Table:
+def from_memory(source: Any, label: str) -> pa.Table:
     if isinstance(source, pa.Table):
         return source
     if isinstance(source, pd.DataFrame):
@@ -120,7 +162,13 @@ def as_text(values: Iterable[Any]) -> pa.Array:
     return pa.array([text(value) for value in values], pa.string())
 
 
-def _from_file(path: Path, label: str, expected: Collection[str]) -> pa.Table:
+def _from_file(
+    path: Path,
+    label: str,
+    expected: Collection[str],
+    size: int | None,
+    wanted: Sequence[str] | None,
+) -> Iterator[pa.Table]:
     if path.is_dir():
         raise InputError(
             f"{label} is a folder; give a file, or a pattern such as '{path}/*.parquet'"
@@ -137,13 +185,16 @@ def _from_file(path: Path, label: str, expected: Collection[str]) -> pa.Table:
     try:
         with pa.input_stream(str(path), compression) as stream:
             head = stream.read(HEAD_BYTES)
-        with pa.input_stream(str(path), compression) as stream:
-            if head.startswith(b"PAR1"):
-                file = pa.BufferReader(stream.read()) if compression else stream
-                return _with_range_index(pyarrow.parquet.ParquetFile(file).read())
-            if JSON_SUFFIXES & set(suffixes[-2:]) or head.startswith(b'{"'):
-                return _json_lines(stream, label)
-            return read_csv(stream, head, label, expected)
+        # Arrow reads ahead on a thread of its own, so the stream is closed when Arrow lets it go.
+        stream = pa.input_stream(str(path), compression)
+        if head.startswith(b"PAR1"):
+            file = pa.BufferReader(stream.read()) if compression else stream
+            yield from read_parquet(file, size, wanted)
+        elif JSON_SUFFIXES & set(suffixes[-2:]) or head.startswith(b'{"'):
+            yield from _json_lines(stream, label, expected, size)
+        else:
+            pieces = read_csv(stream, head, label, expected)
+            yield from pieces if size else [pa.concat_tables(pieces)]
     except UnicodeDecodeError:
         raise InputError(f"{label}: {NOT_UTF8}") from None
     except (OSError, pa.ArrowException, csv.Error) as error:
@@ -151,18 +202,17 @@ def _from_file(path: Path, label: str, expected: Collection[str]) -> pa.Table:
         raise InputError(f"{label}: {reason}") from None
 
 
-def _with_range_index(table: pa.Table) -> pa.Table:
-    """pandas keeps a named index of consecutive integers in the file's metadata alone."""
-    for index in (table.schema.pandas_metadata or {}).get("index_columns", ()):
-        if isinstance(index, dict) and index["name"] and index["name"] not in table.column_names:
-            values = range(index["start"], index["stop"], index["step"])
-            table = table.append_column(str(index["name"]), pa.array(values, pa.int64()))
-    return table
-
-
-def _json_lines(stream: pa.NativeFile, label: str) -> pa.Table:
+def _json_lines(
+    stream: pa.NativeFile, label: str, expected: Collection[str], size: int | None
+) -> Iterator[pa.Table]:
+    """The first part settles the columns."""
     columns: dict[str, list[Any]] = {}
-    rows = 0
+    rows = length = 0
+    settled, roles = False, set(map(normal, expected))
+
+    def part() -> pa.Table:
+        return from_memory({k: v + [None] * (rows - len(v)) for k, v in columns.items()}, label)
+
     for number, line in enumerate(io.TextIOWrapper(stream, "utf-8-sig"), 1):
         if not line.strip():
             continue
@@ -173,8 +223,15 @@ def _json_lines(stream: pa.NativeFile, label: str) -> pa.Table:
         if not isinstance(record, dict):
             raise InputError(f"{label}: line {number} is no JSON object; write one object a line")
         for name, value in record.items():
-            column = columns.setdefault(name, [])
-            column += [None] * (rows - len(column)) + [value]
-        rows += 1
-    padded = {name: column + [None] * (rows - len(column)) for name, column in columns.items()}
-    return _from_memory(padded, label)
+            if name in columns or not settled:
+                column = columns.setdefault(name, [])
+                column += [None] * (rows - len(column)) + [value]
+            elif normal(name) in roles:
+                raise InputError(
+                    f"{label}: the key {name!r} first appears in line {number}; give it throughout"
+                )
+        rows, length = rows + 1, length + len(line)
+        if size and length > JSON_CHARACTERS * size:
+            yield part()
+            columns, rows, length, settled = {name: [] for name in columns}, 0, 0, True
+    yield part()

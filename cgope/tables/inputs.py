@@ -10,16 +10,17 @@ import pyarrow.compute as pc
 from ..candidates import Candidates
 from ..checks import InputError, Ints
 from ..log import Log, replacing
-from ..rewards.given import Predictions
+from ..rewards.given import Predictions, checked_already
 from . import agreement
 from .events import Events, read_events
 from .faults import Faults
 from .features import Features, encode
 from .files import Source
-from .lists import ListTable, read_lists
+from .lists import read_lists
 from .naming import normal
 from .options import InputOptions, Roles
-from .table import Ids, Table
+from .stored import ListTable
+from .table import Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +79,9 @@ def read_inputs(
         for name, roles in tables.items()
         if name not in ("events", "items")
     }
-    if options.temperature is not None and not any("score" in one.values for one in lists.values()):
+    if options.temperature is not None and not any(
+        "score" in one.columns for one in lists.values()
+    ):
         raise InputError(
             "--temperature applies to a score column, and no target has one; leave it out"
         )
@@ -98,9 +101,10 @@ def read_inputs(
     else:
         catalogue = _catalogue(shown, lists, rows)
     codes = shown.items.among(catalogue)[rows]
-    candidates = {
+    found = {
         name: one.candidates(rows, catalogue, options.temperature) for name, one in lists.items()
     }
+    candidates = {name: one for name, (one, _) in found.items()}
     by_position = any("position" in tables[name].found for name in lists) or shown.has_slates
     contexts = _contexts(shown, context, rows, by_position, options)
     described = (
@@ -119,11 +123,9 @@ def read_inputs(
         groups=shown.groups.sorted().codes[rows],
     )
     predictions = {
-        name: Predictions(
-            shown.predictions[rows], lists[name].values["prediction"][lists[name].rows_for(rows)]
-        )
-        for name in targets
-        if shown.predictions is not None
+        name: checked_already(shown.predictions[rows], predicted)
+        for name, (_, predicted) in found.items()
+        if shown.predictions is not None and predicted is not None
     }
     return Inputs(
         log=replacing(log, propensities=None if propensities is None else propensities[rows]),
@@ -199,25 +201,18 @@ def _check_listed(
         lambda e: f"{events.place('item_id', e)}: item {events.items.label(e)!r} {fix}",
     )
     for one in lists.values():
-
-        def explain(row: int, one: ListTable = one) -> str:
-            return f"{one.place('item_id', row)}: item {one.items.label(row)!r} {fix}"
-
-        one.flag(faults, "an item without features", one.items.among(known) < 0, explain)
+        one.flag_unknown(faults, known, fix)
 
 
 def _in_order(events: Events, rows: Ints) -> Ints:
     """An order that the files' own cannot change, so that neither can the folds."""
-    keys = [ids.sorted().codes[rows] for ids in (events.positions, events.requests) if ids]
+    keys = [ids.codes[rows] for ids in (events.positions, events.requests) if ids]
     return rows[np.lexsort(keys)]
 
 
 def _catalogue(events: Events, lists: dict[str, ListTable], rows: Ints) -> pa.Array:
-    mentioned = [Ids(events.items.codes[rows], events.items.labels)]
-    mentioned += [
-        Ids(one.items.codes[one.rows_for(rows)], one.items.labels) for one in lists.values()
-    ]
-    labels = [ids.labels.take(np.flatnonzero(np.bincount(ids.codes))) for ids in mentioned]
+    shown = events.items.labels.take(np.flatnonzero(np.bincount(events.items.codes[rows])))
+    labels = [shown, *(one.mentioned(rows) for one in lists.values())]
     return pc.unique(pa.concat_arrays(labels)).sort()
 
 
@@ -251,19 +246,16 @@ def _item_features(
 
 def _notes(events: Events, lists: dict[str, ListTable], rows: Ints) -> list[str]:
     notes = []
-    if "logged" in lists and not lists["logged"].values:
+    if "logged" in lists and not lists["logged"].shown:
         notes.append(
             "The logged table has no probability column, so each item that it lists counts as old."
         )
     for name, one in lists.items():
-        if one.unused_rows:
+        if one.join.unused_rows:
             notes.append(
-                f"{one.unused_rows:,} rows of {name} belong to no event and were not used."
+                f"{one.join.unused_rows:,} rows of {name} belong to no event and were not used."
             )
-        if (
-            "probability" in one.values
-            and (gap := np.abs(one.totals()[one.rows_for(rows)] - 1).max()) > 1e-6
-        ):
+        if (gap := np.abs(one.totals[one.used_by(rows)] - 1).max()) > 1e-6:
             notes.append(
                 f"The probabilities of {name} were renormalised; their sums were off by up to "
                 f"{gap:.2g}."

@@ -1,75 +1,31 @@
-"""The logged and target tables, as checked lists of candidates."""
-
-from collections.abc import Callable
-from dataclasses import dataclass
+"""The logged and target tables, read part by part into checked lists of candidates."""
 
 import numpy as np
-import pyarrow as pa
 
-from ..candidates import Candidates
-from ..checks import Flags, Floats, InputError, Ints
+from ..checks import InputError, Ints
+from ..lists import softmax
+from ..threads import in_order
+from .coding import Coder
 from .events import Events
 from .faults import Faults
-from .joining import join
+from .joining import Join
 from .options import InputOptions, Roles
-from .table import Ids, Table
+from .sorting import Block, Runs, Segments, arranged
+from .spill import Spill
+from .stored import ListTable
+from .table import Ids
 
 MAX_CANDIDATES = 10_000
 MAX_PAIRS = 2_000_000_000
 ROUNDING_TOLERANCE = 0.02
+NO_ID, DUPLICATE, NEGATIVE = (
+    "a candidate without an id",
+    "duplicate candidate",
+    "negative probability",
+)
 
-
-@dataclass(frozen=True, eq=False)
-class ListTable:
-    """Candidates in order of list and then of item id. Faulty lists are still among them."""
-
-    table: Table  # in the same order
-    columns: dict[str, str]  # by role
-    offsets: Ints
-    items: Ids
-    values: dict[str, Floats]  # by role: probability or score, and prediction
-    of_event: Ints  # each event's list, or -1
-    shown: Ints  # the row of each event's shown item in its list, or -1
-    unused_rows: int
-
-    def place(self, role: str, row: int) -> str:
-        return self.table.place(self.columns[role], row)
-
-    def flag(self, faults: Faults, cause: str, rows: Flags, explain: Callable[[int], str]) -> None:
-        """Fault the events whose lists hold any of these rows. `explain` gets one such row."""
-        if rows.any():
-            faulty = np.append(np.logical_or.reduceat(rows, self.offsets[:-1]), False)
-            starts = self.offsets[self.of_event]
-            faults.add(
-                cause,
-                faulty[self.of_event],
-                lambda e: explain(int(starts[e] + rows[starts[e] :].argmax())),
-            )
-
-    def totals(self) -> Floats:
-        """Per row, the sum of its list's probabilities."""
-        finite = np.nan_to_num(self.values["probability"], posinf=0, neginf=0)
-        return np.repeat(np.add.reduceat(finite, self.offsets[:-1]), np.diff(self.offsets))
-
-    def rows_for(self, events: Ints) -> Flags:
-        used = np.bincount(self.of_event[events], minlength=len(self.offsets) - 1) > 0
-        return np.repeat(used, np.diff(self.offsets))
-
-    def candidates(
-        self, events: Ints, catalogue: pa.Array, temperature: float | None
-    ) -> Candidates:
-        """The lists of these events, which have no faults."""
-        used, index = np.unique(self.of_event[events], return_inverse=True)
-        rows, offsets = self.rows_for(events), np.append(0, np.diff(self.offsets)[used].cumsum())
-        items = self.items.among(catalogue)[rows]
-        shared = None if np.array_equal(index, np.arange(len(events))) else index
-        if "score" in self.values:
-            scores = self.values["score"][rows]
-            return Candidates(offsets, items, scores=scores, temperature=temperature, index=shared)
-        if "probability" in self.values:
-            probabilities = self.values["probability"][rows] / self.totals()[rows]
-            return Candidates(offsets, items, probabilities, index=shared)
-        return Candidates(offsets, items, index=shared)
+# By cause, the lists that have such a fault and the item that has it, in order of list.
+Flaws = dict[str, tuple[Ints, Ints]]
 
 
 def read_lists(
@@ -81,53 +37,104 @@ def read_lists(
     bare: bool = False,
 ) -> ListTable:
     """With `bare`, only the items are read."""
-    columns = {} if bare else _value_columns(roles, kind, options)
+    values = {} if bare else _value_columns(roles, kind, options)
     stated = (
         events.propensities is not None and not np.isnan(events.propensities[faults.kept]).any()
     )
-    verifiable = kind == "logged" and (stated or not columns)
+    verifiable = kind == "logged" and (stated or not values)
     if events.has_slates and not verifiable:
         roles.require(
             "position",
             ". Requests have several events, so each position needs its own distribution",
         )
-    table, row_lists, event_lists, unused = join(
-        roles, kind, list(columns.values()), events, options, faults
+    join, item = (
+        Join(roles, kind, list(values.values()), events, options, faults),
+        roles.found["item_id"],
     )
-
-    items = table.ids(roles.require("item_id")).sorted()
-    width = len(items.labels) + 1
-    keys = row_lists * width + (items.codes + 1)
-    order = np.argsort(keys, kind="stable")
-    table, keys, row_lists = table.take(order), keys[order], row_lists[order]
-    starts = np.flatnonzero(np.diff(row_lists, prepend=-1))
-    own = events.items.among(items.labels)
-    lists = ListTable(
-        table=table,
-        columns=columns | {"item_id": roles.require("item_id")},
-        offsets=np.append(starts, len(keys)),
-        items=Ids(items.codes[order], items.labels),
-        values={role: table.numbers(name, lenient=faults.drop) for role, name in columns.items()},
-        of_event=_find(row_lists[starts], event_lists),
-        shown=np.where(own < 0, -1, _find(keys, event_lists * width + own + 1)),
-        unused_rows=unused,
-    )
-    _check_size(lists, events)
+    runs, coder, label = Runs(join.n_lists, len(values)), Coder(), roles.table.label
+    uses, pairs = np.bincount(join.of_event + 1, minlength=join.n_lists + 1)[1:], 0
+    for part in join.parts():
+        if len(part.table):
+            numbers = [part.table.numbers(name, lenient=faults.drop) for name in values.values()]
+            runs.add(Segments(part.lists, part.sizes, coder.codes(part.table, item), numbers))
+            pairs += int(uses[part.lists] @ part.sizes)
+            _check_size(label, part.lists, runs.sizes, pairs, join, events)
+    join.check(faults)
     faults.add(
         f"no {kind} candidates",
-        lists.of_event < 0,
+        np.append(runs.sizes, 0)[join.of_event] == 0,
         lambda e: (
-            f"{table.label} has no candidates for {events.request(e)} in column "
-            f"{table.key or roles.found.get('position')!r}; add its rows"
+            f"{label} has no candidates for {events.request(e)} in column "
+            f"{join.key or roles.found.get('position')!r}; add its rows"
         ),
     )
-    _check_rows(lists, np.diff(keys, prepend=-1) == 0, faults)
+
+    labels = coder.labels
+    items = Ids(np.append(np.arange(len(labels)), -1), labels).sorted()
+    roles_stored = {*values, *["probability"] * ("score" in values)}
+    lists = ListTable(
+        label=label,
+        join=join,
+        columns=values | {"item_id": item},
+        labels=items.labels,
+        offsets=np.append(0, runs.sizes.cumsum()),
+        stored={"item_id": Spill(np.int32)} | {role: Spill(np.float64) for role in roles_stored},
+        totals=np.ones(join.n_lists),
+        listed=np.zeros(len(events), bool),
+        shown={role: np.zeros(len(events)) for role in values},
+    )
+    flaws = _fill(lists, runs, items.codes, events.items.among(items.labels), options.temperature)
+    _check_rows(lists, flaws, faults)
     return lists
 
 
-def _find(ordered: Ints, wanted: Ints) -> Ints:
-    places = np.searchsorted(ordered, wanted)
-    return np.where(np.append(ordered, np.iinfo(np.int64).min)[places] == wanted, places, -1)
+def _fill(
+    lists: ListTable, runs: Runs, ranks: np.ndarray, shown: np.ndarray, temperature: float | None
+) -> list[Flaws]:
+    """Sort the runs into `lists`. `ranks` orders their items, and `shown` has each event's."""
+    by_list = np.argsort(lists.join.of_event, kind="stable")
+    numbers, width = lists.join.of_event[by_list], len(ranks)
+
+    def settle(block: Block) -> tuple[dict[str, np.ndarray], Flaws]:
+        items, columns = arranged(block, ranks)
+        values, sizes = dict(zip(lists.shown, columns, strict=True)), np.diff(block.offsets)
+        own = np.arange(block.first, block.first + len(sizes))
+        keys = np.repeat(own * width + 1, sizes) + items
+
+        events = by_list[slice(*np.searchsorted(numbers, [own[0], own[-1] + 1]))]
+        wanted = lists.join.of_event[events] * width + 1 + shown[events]
+        at = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+        lists.listed[events] = (keys[at] == wanted) & (shown[events] >= 0)
+        for role, column in values.items():
+            lists.shown[role][events] = column[at]
+
+        faulty = {NO_ID: items < 0, DUPLICATE: np.append(False, keys[1:] == keys[:-1])}
+        faulty |= {f"missing or infinite {role}": ~np.isfinite(v) for role, v in values.items()}
+        if (given := values.get("probability")) is not None:
+            faulty[NEGATIVE] = given < 0
+            with np.errstate(all="ignore"):  # A list that this concerns is not used.
+                lists.totals[own[sizes > 0]] = np.add.reduceat(given, block.offsets[:-1][sizes > 0])
+                values["probability"] = given / np.repeat(lists.totals[own], sizes)
+        elif "score" in values and temperature is not None:
+            values["probability"] = softmax(block.offsets, values["score"], float(temperature))
+        flaws = {
+            cause: _first_in_lists(keys[rows], width)
+            for cause, rows in faulty.items()
+            if rows.any()
+        }
+        return values | {"item_id": items}, flaws
+
+    found = []
+    for columns, flaws in in_order(settle, runs.blocks()):
+        found.append(flaws)
+        for role, column in columns.items():
+            lists.stored[role].append(column)
+    return found
+
+
+def _first_in_lists(keys: Ints, width: int) -> tuple[Ints, Ints]:
+    numbers, first = np.unique(keys // width, return_index=True)
+    return numbers, keys[first] % width - 1
 
 
 def _value_columns(roles: Roles, kind: str, options: InputOptions) -> dict[str, str]:
@@ -158,70 +165,55 @@ def _value_columns(roles: Roles, kind: str, options: InputOptions) -> dict[str, 
     return columns
 
 
-def _check_size(lists: ListTable, events: Events) -> None:
-    sizes = np.append(np.diff(lists.offsets), 0)[lists.of_event]
-    if sizes.max() > MAX_CANDIDATES:
+def _check_size(
+    label: str, grown: Ints, sizes: Ints, pairs: int, join: Join, events: Events
+) -> None:
+    if sizes[longest := grown[sizes[grown].argmax()]] > MAX_CANDIDATES:
         raise InputError(
-            f"{lists.table.label} has {sizes.max():,} candidates for "
-            f"{events.request(int(sizes.argmax()))}, and the limit is {MAX_CANDIDATES:,}; list "
-            "only the items that can be shown"
+            f"{label} has at least {sizes[longest]:,} candidates for "
+            f"{events.request(int((join.of_event == longest).argmax()))}, and the limit is "
+            f"{MAX_CANDIDATES:,}; list only the items that can be shown"
         )
-    if sizes.sum() > MAX_PAIRS:
+    if pairs > MAX_PAIRS:
         raise InputError(
-            f"{lists.table.label} gives the events {sizes.sum():,} candidates in all, and the "
-            f"limit is {MAX_PAIRS:,}; sample the requests"
+            f"{label} gives the events at least {pairs:,} candidates in all, and the limit is "
+            f"{MAX_PAIRS:,}; sample the requests"
         )
 
 
-def _check_rows(lists: ListTable, repeated: Flags, faults: Faults) -> None:
-    lists.flag(
-        faults,
-        "a candidate without an id",
-        lists.items.codes < 0,
-        lambda row: f"{lists.place('item_id', row)} is empty; fill it in",
-    )
-    lists.flag(
-        faults,
-        "duplicate candidate",
-        repeated,
-        lambda row: (
-            f"{lists.place('item_id', row)}: duplicate candidate {lists.items.label(row)!r}; list "
-            "each item once"
-        ),
-    )
-    for role, values in lists.values.items():
-        lists.flag(
-            faults,
-            f"missing or infinite {role}",
-            ~np.isfinite(values),
-            lambda row, role=role: (  # type: ignore[misc]
-                f"{lists.place(role, row)}: the {role} of item {lists.items.label(row)!r} is "
-                "missing or infinite; give every candidate one"
-            ),
+def _check_rows(lists: ListTable, flaws: list[Flaws], faults: Faults) -> None:
+    def check(cause: str, role: str, message: str) -> None:
+        if not (found := [block[cause] for block in flaws if cause in block]):
+            return
+        numbers, items = map(np.concatenate, zip(*found, strict=True))
+
+        def explain(number: int) -> str:
+            item = items[np.searchsorted(numbers, number)]
+            place, value = lists.find(role, number, item, copy=int(cause == DUPLICATE))
+            return place + message.format(item=lists.name(item), value=value)
+
+        lists.flag(faults, cause, np.bincount(numbers, minlength=len(lists.totals)) > 0, explain)
+
+    check(NO_ID, "item_id", " is empty; fill it in")
+    check(DUPLICATE, "item_id", ": duplicate candidate {item!r}; list each item once")
+    for role in lists.shown:
+        message = " of item {item!r} is missing or infinite; give every candidate one"
+        check(f"missing or infinite {role}", role, f": the {role}{message}")
+    message = ": the probability is {value:g}; if it is a log-probability, exponentiate it"
+    check(NEGATIVE, "probability", message)
+
+    def explain_sum(number: int) -> str:
+        place, total = (
+            lists.find("probability", number, lists.items_of(number)[0])[0],
+            lists.totals[number],
         )
-    if (probabilities := lists.values.get("probability")) is None or not len(probabilities):
-        return
-    lists.flag(
-        faults,
-        "negative probability",
-        probabilities < 0,
-        lambda row: (
-            f"{lists.place('probability', row)}: the probability is {probabilities[row]:g}; if it "
-            "is a log-probability, exponentiate it"
-        ),
-    )
-    totals = lists.totals()
-    lists.flag(
-        faults,
-        "probabilities that do not sum to 1",
-        np.abs(totals - 1) > ROUNDING_TOLERANCE + 1e-9,
-        lambda row: (
-            f"{lists.place('probability', row)}: this list's probabilities sum to "
-            f"{totals[row]:.6g}, not to 1 within {ROUNDING_TOLERANCE}; "
-            + (
-                "they look like percentages, so divide them by 100"
-                if abs(totals[row] - 100) < 5
-                else "list every item that can be shown, with its final probability"
-            )
-        ),
-    )
+        fix = "list every item that can be shown, with its final probability"
+        if abs(total - 100) < 5:
+            fix = "they look like percentages, so divide them by 100"
+        return (
+            f"{place}: this list's probabilities sum to {total:.6g}, not to 1 within "
+            f"{ROUNDING_TOLERANCE}; {fix}"
+        )
+
+    unsound = np.abs(lists.totals - 1) > ROUNDING_TOLERANCE + 1e-9
+    lists.flag(faults, "probabilities that do not sum to 1", unsound, explain_sum)

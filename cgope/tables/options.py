@@ -1,11 +1,12 @@
 """How the user's tables are to be read, and the search for each role's column."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from ..checks import InputError, check_choice, check_number
-from .files import Source
-from .naming import normal
+from ..threads import ahead
+from .files import Source, from_memory, parts
+from .naming import is_path, normal
 from .table import Table
 
 LIST_ROLES = ("request_id", "item_id", "position", "probability")
@@ -16,6 +17,7 @@ ROLES = {
     "items": ("item_id",),
     "apply": ("request_id",),
 }
+STREAMED = ("logged", "target")
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,8 @@ class Roles:
     name: str  # events, logged, items, or a target's name
     found: dict[str, str]
     named: dict[str, str]  # the roles that --column names
+    source: Source | None = None  # of a candidate table, of which `table` is the first part
+    expected: Sequence[str] = ()
 
     @classmethod
     def read(cls, source: Source, kind: str, name: str, options: InputOptions) -> "Roles":
@@ -81,12 +85,12 @@ class Roles:
         }
         named = {role: given[role] for role in ROLES[kind] if role in given} | strict
         expected = [*ROLES[kind], *named.values(), *options.keys.values()]
-        table = Table.read(
-            source,
+        title, whole = (
             name if name in (kind, "candidates") else f"target {name}",
-            expected,
-            options.decimal,
+            kind not in STREAMED,
         )
+        source = source if is_path(source) else from_memory(source, title)
+        table = Table.read(source, title, expected, options.decimal, whole)
         for role, column in strict.items():
             table.require(column, f"Correct --column {name}.{role}={column}")
         found = {role: own for role, column in named.items() if (own := table.find(column))}
@@ -94,7 +98,15 @@ class Roles:
         for role in ROLES[kind]:
             if role not in found and role not in taken and (own := table.find(role)):
                 found[role] = own
-        return cls(table, name, found, named)
+        return cls(table, name, found, named, source, expected)
+
+    def parts(self, columns: Sequence[str]) -> Iterator[Table]:
+        """These columns of a candidate table, in parts that have rows."""
+        skipped, label = 0, self.table.label
+        for data in ahead(parts(self.source, label, self.expected, columns)):
+            if len(data):
+                yield replace(self.table, data=data, skipped=skipped)
+            skipped += len(data)
 
     def require(self, role: str, also: str = "") -> str:
         fix = f"Name yours with --column {self.name}.{role}=NAME{also}"

@@ -157,13 +157,5 @@ def _candidates(
     own = Roles.read(source, "target", "candidates", options)
     own = replace(own, found={k: v for k, v in own.found.items() if k in ("request_id", "item_id")})
     lists = read_lists(own, "target", requests, options, faults, bare=True)
-    lists.flag(
-        faults,
-        "an item without features",
-        lists.items.among(inputs.catalogue) < 0,
-        lambda row: (
-            f"{lists.place('item_id', row)}: item {lists.items.label(row)!r} has no features; add "
-            "a row for it to --items"
-        ),
-    )
-    return lists.candidates(np.flatnonzero(faults.kept), inputs.catalogue, None)
+    lists.flag_unknown(faults, inputs.catalogue, "has no features; add a row for it to --items")
+    return lists.candidates(np.flatnonzero(faults.kept), inputs.catalogue, None)[0]

@@ -5,6 +5,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..checks import Floats, InputError, Ints
-from .files import JSON_SUFFIXES, Source, as_text, load
+from .files import JSON_SUFFIXES, Source, as_text, first_part, load
 from .naming import is_path, normal
 
 NO_ID = pa.array(["", "\\N"])
@@ -41,8 +42,11 @@ class Ids(NamedTuple):
 
     def sorted(self) -> "Ids":
         """The same column, with codes in the order of the labels."""
-        labels = self.labels.sort()
-        return Ids(self.among(labels), labels)
+        if pc.all(pc.less(self.labels[:-1], self.labels[1:]), min_count=0).as_py():
+            return self
+        order, ranks = pc.sort_indices(self.labels), np.full(len(self.labels) + 1, -1, np.int32)
+        ranks[order.to_numpy()] = np.arange(len(order))
+        return Ids(ranks[self.codes], self.labels.take(order))
 
     def among(self, labels: pa.Array) -> np.ndarray:
         """Each row's place in other labels, -1 where it has none."""
@@ -58,11 +62,15 @@ class Table:
     rows: Ints | None = None  # the file's row behind each row, where they differ
     key: str | None = None  # the column that identifies a row in messages
     origin: pa.Table | None = None  # the file's own rows, where `rows` is set
+    skipped: int = 0  # the rows of the file that come before these
 
     @classmethod
-    def read(cls, source: Source, role: str, expected: Collection[str], decimal: str) -> "Table":
+    def read(
+        cls, source: Source, role: str, expected: Collection[str], decimal: str, whole: bool = True
+    ) -> "Table":
+        """Without `whole`, only its first part."""
         label = f"{role} ({source})" if is_path(source) else role
-        data = load(source, label, expected)
+        data = (load if whole else first_part)(source, label, expected)
         if data.num_rows == 0 and not data.column_names:
             raise InputError(f"{label} is empty; it needs a header and at least one row")
         is_json = is_path(source) and JSON_SUFFIXES & set(Path(str(source)).suffixes[-2:])
@@ -78,6 +86,11 @@ class Table:
     def take(self, rows: Ints) -> "Table":
         return self._derived(self.data.take(rows), rows)
 
+    def only(self, column: str) -> "Table":
+        """Without the other columns, but for the key that messages need."""
+        names = self.data.column_names
+        return replace(self, data=self.data.select([n for n in names if n in (column, self.key)]))
+
     def require(self, name: str, fix: str) -> str:
         if (own := self.find(name)) is None:
             found = ", ".join(self.data.column_names[:40])
@@ -89,7 +102,7 @@ class Table:
     def place(self, column: str, row: int) -> str:
         """Where a value is, for a message."""
         row = int(row if self.rows is None else self.rows[row])
-        text = f"{self.label}, column {column!r}, row {row + 1}"
+        text = f"{self.label}, column {column!r}, row {self.skipped + row + 1}"
         if self.key is None or self.key == column:
             return text
         key = (self.data if self.origin is None else self.origin)[self.key][row].as_py()
@@ -97,7 +110,7 @@ class Table:
 
     def ids(self, column: str) -> Ids:
         """Integers count as their digits, so 7 in one table is '7' in another."""
-        values = self._values(column)
+        values = self.values(column)
         if pa.types.is_floating(values.type):
             values = self._whole_numbers(column, values)
         if pa.types.is_nested(values.type):
@@ -116,6 +129,8 @@ class Table:
             labels = pa.array(
                 [text and unicodedata.normalize("NFC", text) for text in labels.to_pylist()]
             )
+        if pa.types.is_integer(values.type) and not labels.null_count:
+            return Ids(codes, labels)
         distinct = pc.unique(labels.filter(pc.invert(pc.is_in(labels, NO_ID))).drop_null())
         return Ids(Ids(codes, labels).among(distinct), distinct)
 
@@ -138,11 +153,14 @@ class Table:
 
     def numbers(self, column: str, lenient: bool = False) -> Floats:
         """NaN where a value is missing, or with `lenient` is stray text. True is 1, false 0."""
-        values = self._values(column)
+        values = self.values(column)
         if not _is_text(values.type):
             if not _is_number(values.type):
                 raise InputError(f"{self.place(column, 0)}: holds {values.type}, not numbers")
             return values.cast(pa.float64(), safe=False).to_numpy()
+        if self.decimal == ".":
+            with suppress(pa.ArrowInvalid):  # plain numbers, which are ten times as quick
+                return values.cast(pa.float64()).to_numpy()
         parsed, ids, failed = self.parsed(column)
         if lenient:  # A way of writing numbers is a fault of the file, not of some rows.
             failed &= np.append(self.looks_numeric(ids), False)
@@ -182,14 +200,14 @@ class Table:
         return f"{self.place(column, row)}: {value[:60]!r} is not a number; {fix}"
 
     def is_text(self, column: str) -> bool:
-        return _is_text(self._values(column).type)
+        return _is_text(self.values(column).type)
 
     def is_number(self, column: str) -> bool:
-        return _is_number(self._values(column).type)
+        return _is_number(self.values(column).type)
 
     def lists(self, column: str) -> pa.ChunkedArray | None:
         """The column as lists, or None if it holds single values. Text such as [a, b] is a list."""
-        values = self._values(column)
+        values = self.values(column)
         if _is_list(values.type):
             return values
         if not _is_text(values.type):
@@ -223,7 +241,8 @@ class Table:
             return replace(self, data=data, rows=rows, origin=self.data)
         return replace(self, data=data, rows=self.rows[rows])
 
-    def _values(self, column: str) -> pa.ChunkedArray:
+    def values(self, column: str) -> pa.ChunkedArray:
+        """The column in a plain type."""
         values = self.data[column]
         if pa.types.is_dictionary(values.type):
             values = pa.chunked_array(

@@ -1,0 +1,166 @@
+"""Measure cgope beside its peers, and print the tables of docs/performance.md."""
+
+import argparse
+import os
+import platform
+import statistics
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from processes import COMMANDS, Bench, Run, agree, run
+
+MILLION = 1_000_000
+Row = tuple[str, ...]
+
+
+def in_turn(bench: Bench, *jobs: Callable[[], Run]) -> list[Sequence[Run]]:
+    """Each job's runs. They alternate, so that a slow minute falls on all of them."""
+    return list(zip(*([job() for job in jobs] for _ in range(bench.rounds)), strict=True))
+
+
+def figure(values: Sequence[float], unit: str = "") -> str:
+    """The mean over the rounds, and its standard error."""
+    mean = statistics.fmean(values)
+    digits = 0 if mean >= 100 else 1 if mean >= 3 else 2
+    if len(values) == 1:
+        return f"{mean:,.{digits}f}{unit}"
+    return f"{mean:,.{digits}f} ± {statistics.stdev(values) / len(values) ** 0.5:,.{digits}f}{unit}"
+
+
+def times(runs: Sequence[Run], unit: str = " s") -> str:
+    return figure([one.seconds * (1e6 if unit == " µs" else 1) for one in runs], unit)
+
+
+def ratio(top: Sequence[Run], bottom: Sequence[Run], field: str = "seconds") -> str:
+    pairs = zip(top, bottom, strict=True)
+    return figure([getattr(a, field) / getattr(b, field) for a, b in pairs], "x")
+
+
+def memory(runs: Sequence[Run]) -> str:
+    return f"{max(one.bytes for one in runs) / 1e9:.2f} GB"
+
+
+def library(bench: Bench) -> Iterator[Row]:
+    yield "Work", "Threads", "cgope, a request", "Peer", "cgope is faster by", "Also"
+    for threads in sorted({1, bench.threads}):
+        names = "obp", "dr", "eight", "sklearn", "kmeans"
+        obp, dr, eight, sklearn, kmeans = in_turn(
+            bench, *(partial(bench.call, name, threads) for name in names)
+        )
+        agree("DR", dr[0].answer, obp[0].answer)
+        agree("DR among the eight", eight[0].answer, obp[0].answer)
+        agree("inertia", kmeans[0].answer, sklearn[0].answer, 0.03)
+        first = figure([1e6 * one.first for one in obp], " µs")
+        for work, ours, peer, also in (
+            ("DR, against obp's", dr, obp, f"{memory(dr)} against {memory(obp)}"),
+            ("All eight, against obp's DR", eight, obp, f"obp's warm-up call: {first}"),
+            (
+                "K-means, against scikit-learn",
+                *(kmeans, sklearn),
+                f"Inertia {kmeans[0].answer / sklearn[0].answer - 1:+.1%}",
+            ),
+        ):
+            speeds = times(ours, " µs"), times(peer, " µs"), ratio(peer, ours)
+            yield work, str(threads), *speeds, also
+
+
+def command(bench: Bench) -> Iterator[Row]:
+    yield "Work", "Time", "Peak memory", "Against", "Ratio"
+    large, tenth = bench.data(MILLION, MILLION), bench.data(MILLION // 10, MILLION)
+    narrow = bench.data(MILLION, 1000)
+    bench.evaluate(tenth, predictions=False)
+    bench.read(large)
+    read, given, fitted, fewer, small = in_turn(
+        bench,
+        partial(bench.read, large),
+        partial(bench.evaluate, large),
+        partial(bench.evaluate, large, predictions=False),
+        partial(bench.evaluate, tenth),
+        partial(bench.evaluate, narrow),
+    )
+    interval = given[0].answer
+    agree("the recommended value", fitted[0].answer["value"], interval["value"], 0.1 / bench.scale)
+    for work, ours, against, peer in (
+        ("Given predictions", given, "A bare read", read),
+        ("The default reward model", fitted, "Given predictions", given),
+        ("Ten times the requests", given, "100,000 requests", fewer),
+        ("A million items", given, "1,000 items", small),
+    ):
+        other = f"{against}: {times(peer)}, {memory(peer)}"
+        yield work, times(ours), memory(ours), other, ratio(ours, peer)
+
+
+def formats(bench: Bench) -> Iterator[Row]:
+    yield "Input", "Time", "Peak memory", "A bare read", "Ratio"
+    bench.evaluate(bench.data(0, 1000, "text-ids"))
+    for work, folder in {
+        "List columns": bench.data(100_000, 100_000),
+        "List columns, text ids": bench.data(100_000, 100_000, "text-ids"),
+        "A row per candidate, Parquet": bench.data(100_000, 100_000, "long-parquet"),
+        "A row per candidate, CSV": bench.data(100_000, 100_000, "long-csv"),
+        "20,000 requests, 500 + 500 candidates, 128-number embeddings": bench.data(
+            20_000, 100_000, size=500, width=128
+        ),
+    }.items():
+        bench.read(folder)
+        read, ours = in_turn(bench, partial(bench.read, folder), partial(bench.evaluate, folder))
+        yield work, times(ours), memory(ours), times(read), ratio(ours, read)
+
+
+def runner(bench: Bench) -> Iterator[Row]:
+    yield "Sweep", "One worker", "Two", "Faster by"
+    repetitions = max(round(100 * bench.scale), 2)
+    bench.sweep(1, "repetitions=2", "n=100")
+    one, two = in_turn(
+        bench, *(partial(bench.sweep, workers, f"repetitions={repetitions}") for workers in (1, 2))
+    )
+    if one[0].answer != two[0].answer:
+        sys.exit("The tables of one worker and of two differ")
+    yield f"`figure1`, {repetitions} repetitions", times(one), times(two), ratio(one, two)
+
+
+def start(bench: Bench) -> Iterator[Row]:
+    yield "Work", "Time", "Against", "Ratio"
+    helped, bare = in_turn(
+        bench, partial(run, COMMANDS / "cgope", "--help"), partial(run, sys.executable, "-c", "")
+    )
+    yield "`cgope --help`", times(helped), f"Starting Python: {times(bare)}", ratio(helped, bare)
+    with tempfile.TemporaryDirectory() as cache:
+        job = partial(bench.evaluate, bench.data(0, 1000), NUMBA_CACHE_DIR=cache)
+        first, second = [job()], [job()]
+    other = f"The next: {times(second)}"
+    yield "The first `cgope evaluate`, 200 requests", times(first), other, ratio(first, second)
+
+
+PARTS = {part.__name__: part for part in (library, command, formats, runner, start)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("parts", nargs="*", metavar="PART", help=f"among {', '.join(PARTS)} (default: all)")
+    add("--obp-python", type=Path, default=".venv-obp/bin/python", help="a Python that has obp")
+    add("--folder", type=Path, default="outputs/bench", help="for the logs, about 4 GB")
+    add("--scale", type=float, default=1.0, help="multiplies the sizes, but not the rows' labels")
+    add("--rounds", type=int, default=3)
+    add("--threads", type=int, default=os.cpu_count())
+    options = vars(parser.parse_args())
+    names = options.pop("parts") or PARTS
+    if unknown := set(names) - set(PARTS):
+        parser.error(f"there is no part {unknown.pop()}")
+    bench = Bench(**options)
+    system = f"{platform.system()} {platform.machine()}, Python {platform.python_version()}"
+    print(f"{system}; {bench.threads} threads, {bench.rounds} rounds, scale {bench.scale:g}")
+    for name in names:
+        rows = PARTS[name](bench)
+        header = next(rows)
+        print(f"\n## {name}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}", flush=True)
+        for row in rows:
+            print(f"| {' | '.join(row)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,138 @@
+"""Write the benchmark's logs, with their IPS and DR values by plain NumPy. It needs no cgope."""
+
+import argparse
+import json
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+import pyarrow.parquet
+from scipy.special import expit, softmax
+
+CONTEXT = [f"x{number}" for number in range(5)]
+SHARED = 0.3  # of the target's candidates
+CANDIDATES_AT_ONCE = 2_500_000
+FORMS = ("lists", "text-ids", "long-parquet", "long-csv", "arrays")
+
+
+def draw(
+    features: np.ndarray, n: int, size: int, rng: np.random.Generator
+) -> dict[str, np.ndarray]:
+    """Requests whose candidates lie all over the catalogue, and a click that is not linear."""
+    pool = 2 * size - round(SHARED * size)
+    width = len(features) // pool
+    items = rng.permuted(np.arange(pool) * width + rng.integers(width, size=(n, pool)), axis=1)
+    items = (items + rng.integers(len(features), size=(n, 1))) % len(features)
+    contexts, rows = rng.random((n, len(CONTEXT))), np.arange(n)
+    quality, style = features[:, 0] + np.sin(6 * features[:, 1]) / 2, features[:, 2] - 0.5
+    logits = quality[items] + 4 * (contexts[:, :1] - 0.5) * style[items] - 2.5
+    scores = logits + rng.normal(0, 0.3, logits.shape)
+    logged, target = softmax(scores[:, :size] / 2, axis=1), softmax(scores[:, -size:], axis=1)
+    picks = (logged.cumsum(axis=1) < rng.random((n, 1))).sum(axis=1).clip(max=size - 1)
+    return {
+        "contexts": contexts,
+        "shown": items[rows, picks],
+        "rewards": (rng.random(n) < expit(logits[rows, picks])).astype(float),
+        "propensities": logged[rows, picks],
+        "predicted_shown": expit(scores[rows, picks]),
+        "old": items[:, :size].copy(),
+        "logged": logged,
+        "new": items[:, -size:].copy(),
+        "target": target,
+        "predicted": expit(scores[:, -size:]),
+    }
+
+
+def totals(a: dict[str, np.ndarray]) -> np.ndarray:
+    weights = (a["target"] * (a["new"] == a["shown"][:, None])).sum(axis=1) / a["propensities"]
+    corrections = weights @ (a["rewards"] - a["predicted_shown"])
+    return np.array([weights @ a["rewards"], (a["target"] * a["predicted"]).sum() + corrections])
+
+
+def ids(numbers: np.ndarray, prefix: str, form: str) -> pa.Array:
+    values = pa.array(numbers.ravel())
+    if form != "text-ids":
+        return values
+    return pc.binary_join_element_wise(prefix, values.cast(pa.string()), "-")
+
+
+def tables(a: dict[str, np.ndarray], first: int, form: str) -> dict[str, pa.Table]:
+    n, size = a["old"].shape
+    requests = ids(first + np.arange(n), "request", form)
+
+    def candidates(items: np.ndarray, **numbers: np.ndarray) -> pa.Table:
+        flat = {"item_id": ids(items, "item", form)}
+        flat |= {name: pa.array(values.ravel()) for name, values in numbers.items()}
+        if form.startswith("long"):
+            return pa.table({"request_id": requests.take(np.arange(n).repeat(size))} | flat)
+        offsets = pa.array(np.arange(n + 1) * size, pa.int32())
+        lists = {name: pa.ListArray.from_arrays(offsets, one) for name, one in flat.items()}
+        return pa.table({"request_id": requests} | lists)
+
+    events = {
+        "request_id": requests,
+        "item_id": ids(a["shown"], "item", form),
+        "reward": a["rewards"],
+        "propensity": a["propensities"],
+        "prediction": a["predicted_shown"],
+    }
+    return {
+        "events": pa.table(events | dict(zip(CONTEXT, a["contexts"].T, strict=True))),
+        "logged": candidates(a["old"], probability=a["logged"]),
+        "target": candidates(a["new"], probability=a["target"], prediction=a["predicted"]),
+    }
+
+
+def write(folder: Path, n: int, n_items: int, size: int, width: int, form: str) -> None:
+    rng = np.random.default_rng(0)
+    features, sums = rng.random((n_items, width)), np.zeros(2)
+    folder.mkdir(parents=True, exist_ok=True)
+    if form == "arrays":
+        arrays: dict[str, Any] = draw(features, n, size, rng)
+        np.savez(folder / "arrays.npz", features=features, **arrays)
+        sums += totals(arrays)
+    else:
+        sums += write_tables(folder, features, n, size, form, rng)
+    (folder / "expected.json").write_text(json.dumps({"IPS": sums[0] / n, "DR": sums[1] / n}))
+
+
+def write_tables(
+    folder: Path, features: np.ndarray, n: int, size: int, form: str, rng: np.random.Generator
+) -> np.ndarray:
+    suffix, sums, step = (
+        "csv" if form == "long-csv" else "parquet",
+        np.zeros(2),
+        CANDIDATES_AT_ONCE // size,
+    )
+    opener = pyarrow.csv.CSVWriter if suffix == "csv" else pyarrow.parquet.ParquetWriter
+    columns = {f"f{number}": column for number, column in enumerate(features.T)}
+    if features.shape[1] > 10:
+        columns = {
+            "embedding": pa.FixedSizeListArray.from_arrays(features.ravel(), features.shape[1])
+        }
+    items = pa.table({"item_id": ids(np.arange(len(features)), "item", form)} | columns)
+    with ExitStack() as stack:
+        writers: dict[str, Any] = {}
+        for first in range(0, n, step):
+            arrays = draw(features, min(step, n - first), size, rng)
+            sums += totals(arrays)
+            parts = tables(arrays, first, form) | ({} if first else {"items": items})
+            for name, table in parts.items():
+                if name not in writers:
+                    path = str(folder / f"{name}.{suffix}")
+                    writers[name] = stack.enter_context(opener(path, table.schema))
+                writers[name].write_table(table)
+    return sums
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    for name in ("n", "n_items", "size", "width"):
+        parser.add_argument(name, type=int)
+    parser.add_argument("form", choices=FORMS)
+    write(**vars(parser.parse_args()))
