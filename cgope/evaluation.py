@@ -20,8 +20,9 @@ from .proxies.nearest import Nearest
 from .recommending.recommendation import appraise, observed
 from .replay import Replay
 from .report.result import CONFIDENCE, LOGGED, Evaluation, TargetResult
+from .rewards import RewardModel
 from .rewards.crossfit import CrossFit
-from .rewards.default import default_learner, is_binary, on_item_codes
+from .rewards.default import DefaultModel, is_binary, on_item_codes
 from .rewards.learners import check_learner
 from .tables.features import MAX_CELLS
 from .tables.files import Source
@@ -210,15 +211,15 @@ def _replay(inputs: Inputs, clusters: int | None, learner: Any, seed: int, fitte
     """The first target's, from which the others' are copied so that they share one fitted model."""
     log = inputs.log
     proxy: Proxy = Nearest() if clusters is None else KMeans(clusters, seed=seed)
-    if learner is None:
-        learner = default_learner(log)
-    if log.item_features is None:
-        proxy, learner = _NoProxy(), on_item_codes(learner)
+    if on_codes := log.item_features is None:
+        proxy = _NoProxy()
         log = replacing(log, item_features=np.arange(len(inputs.catalogue), dtype=float)[:, None])
-    model = None
+    model: RewardModel | None = None
     if fitted and not inputs.predictions:
         _check_design(log)
-        model = CrossFit(learner, seed=seed)
+        model = DefaultModel(seed, on_codes)
+        if learner is not None:
+            model = CrossFit(on_item_codes(learner) if on_codes else learner, seed=seed)
     return Replay(log, next(iter(inputs.targets.values())), proxy, model)
 
 

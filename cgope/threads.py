@@ -3,13 +3,16 @@
 There are as many as Arrow has: one per core, unless OMP_NUM_THREADS says otherwise.
 """
 
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cache
 from typing import TypeVar
 
 import pyarrow as pa
+from threadpoolctl import ThreadpoolController
 
 MAX_THREADS = 8  # each holds a batch
 
@@ -23,7 +26,7 @@ def in_order(compute: Callable[[Part], Result], parts: Iterable[Part]) -> Iterat
     if threads == 1 or (isinstance(parts, list) and len(parts) == 1):
         yield from map(compute, parts)
         return
-    with ThreadPoolExecutor(threads) as pool:
+    with ThreadPoolExecutor(threads, initializer=_alone, initargs=(_openmp(),)) as pool:
         pending: deque[Future[Result]] = deque()
         for part in parts:
             pending.append(pool.submit(compute, part))
@@ -31,6 +34,20 @@ def in_order(compute: Callable[[Part], Result], parts: Iterable[Part]) -> Iterat
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def _openmp() -> ThreadpoolController:
+    return _libraries("sklearn" in sys.modules).select(user_api="openmp")
+
+
+@cache
+def _libraries(_with_sklearn: bool) -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def _alone(openmp: ThreadpoolController) -> None:
+    """OpenMP's limit belongs to a thread, and without one each of ours would start a team."""
+    openmp.limit(limits=1)
 
 
 def ahead(parts: Iterator[Part]) -> Iterator[Part]:

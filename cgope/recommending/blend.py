@@ -25,7 +25,7 @@ SHARES = {"scores": 0.75, "proxies": 0.25}
 # K-means is tried where the nearest-item weights leave less than this share of the events and
 # fewer than `PLENTY`, or miss more than this share of the target.
 EVEN_ENOUGH, PLENTY, CLUSTERS = 0.1, 10_000, (10, 3)
-ROWS_AT_ONCE = 1024
+ROWS_AT_ONCE = 512
 
 
 class Reading(NamedTuple):
@@ -146,7 +146,7 @@ def _offered(basis: Basis, target: Replay, coefficients: Floats) -> tuple[Floats
         rows, new = basis.offered(events)
         return rows @ coefficients, np.ones(len(rows)) @ rows, new
 
-    runs = batches(np.arange(len(target.log)), [target.log.candidates, target.candidates])
+    runs = batches(np.arange(len(target.log)), [target.log.candidates, target.candidates], 16)
     direct, whole, new = zip(*in_order(of_some, runs), strict=True)
     masses = len(target.log), target.support.new_mass.sum()
     return np.concatenate(direct), np.sum(whole, 0) / masses[0], np.sum(new, 0) / masses[1]

@@ -1,6 +1,6 @@
 """The learner behind `cgope evaluate`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -27,13 +27,12 @@ class DefaultModel:
     """`StagedModel`, cross-fitted."""
 
     seed: int = 0
+    on_codes: bool = False  # whether the items' one feature is their code
 
     def fit_log(self, log: Log) -> FoldModels:
-        return CrossFit(default_learner(log), seed=self.seed).fit_log(log)
-
-
-def default_learner(log: Log) -> "StagedModel":
-    return StagedModel(is_binary(log.rewards), log.contexts.shape[1])
+        learner = StagedModel(is_binary(log.rewards), log.contexts.shape[1])
+        model = CrossFit(on_item_codes(learner) if self.on_codes else learner, seed=self.seed)
+        return replace(model.fit_log(log), threaded=True)
 
 
 class StagedModel(RegressorMixin, BaseEstimator):

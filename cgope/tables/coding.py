@@ -27,7 +27,9 @@ class Vocabulary:
             done, self.size = _look_up(self._slots, self.size, keys, done, codes, fresh, before)
             if done == len(keys):
                 return codes, fresh[: self.size - before]
-            self._slots = _enlarged(self._slots)
+            # NumPy asks for huge pages, and numba does not.
+            old, self._slots = self._slots, np.zeros((2 * len(self._slots), 3), np.uint64)
+            _move(old, self._slots)
 
 
 class Coder:
@@ -147,8 +149,7 @@ def _look_up(
 
 
 @kernel
-def _enlarged(slots: np.ndarray) -> np.ndarray:
-    out = np.zeros((len(slots) * (4 if len(slots) < 2**22 else 2), 3), np.uint64)
+def _move(slots: np.ndarray, out: np.ndarray) -> None:
     mask = np.uint64(len(out) - 1)
     for old in range(len(slots)):
         if slots[old, 2]:
@@ -157,4 +158,3 @@ def _enlarged(slots: np.ndarray) -> np.ndarray:
                 slot = (slot + np.uint64(1)) & mask
             for word in range(3):
                 out[slot, word] = slots[old, word]
-    return out

@@ -20,7 +20,7 @@ from .lists import read_lists
 from .naming import normal
 from .options import InputOptions, Roles
 from .stored import ListTable
-from .table import Table
+from .table import Ids, Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,17 +89,16 @@ def read_inputs(
         agreement.check_shown(shown, lists["logged"], faults)
     for name in targets:
         agreement.check_predictions(shown, lists[name], faults)
-    if "items" in tables:
-        _check_listed(tables["items"], shown, lists, faults)
+    known = None
+    if listing := tables.get("items"):
+        known = listing.table.ids(listing.require("item_id")).sorted()
+        _check_listed(listing, known.labels, shown, lists, faults)
     propensities = (
         agreement.settled_propensities(shown, lists["logged"], faults) if weighted else None
     )
 
     rows = _in_order(shown, np.flatnonzero(faults.kept))
-    if whole_catalogue:
-        catalogue = tables["items"].table.ids(tables["items"].found["item_id"]).labels.sort()
-    else:
-        catalogue = _catalogue(shown, lists, rows)
+    catalogue = known.labels if known and whole_catalogue else _catalogue(shown, lists, rows)
     codes = shown.items.among(catalogue)[rows]
     found = {
         name: one.candidates(rows, catalogue, options.temperature) for name, one in lists.items()
@@ -108,9 +107,7 @@ def read_inputs(
     by_position = any("position" in tables[name].found for name in lists) or shown.has_slates
     contexts = _contexts(shown, context, rows, by_position, options)
     described = (
-        _item_features(tables["items"], item_columns, catalogue, options)
-        if "items" in tables
-        else None
+        _item_features(tables["items"], known, item_columns, catalogue, options) if known else None
     )
     log = Log(
         codes,
@@ -188,9 +185,8 @@ def _check_named_columns(tables: dict[str, Roles], options: InputOptions) -> Non
 
 
 def _check_listed(
-    items: Roles, events: Events, lists: dict[str, ListTable], faults: Faults
+    items: Roles, known: pa.Array, events: Events, lists: dict[str, ListTable], faults: Faults
 ) -> None:
-    known = items.table.ids(items.require("item_id")).labels
     fix = (
         f"has no features: {items.table.label} has no row for it in column "
         f"{items.found['item_id']!r}; add one"
@@ -211,8 +207,11 @@ def _in_order(events: Events, rows: Ints) -> Ints:
 
 
 def _catalogue(events: Events, lists: dict[str, ListTable], rows: Ints) -> pa.Array:
-    shown = events.items.labels.take(np.flatnonzero(np.bincount(events.items.codes[rows])))
-    labels = [shown, *(one.mentioned(rows) for one in lists.values())]
+    labels = [one.mentioned(rows) for one in lists.values()]
+    if "logged" not in lists:
+        labels.append(events.items.labels.take(np.unique(events.items.codes[rows])))
+    elif all(one.equals(labels[0]) for one in labels):
+        return labels[0]
     return pc.unique(pa.concat_arrays(labels)).sort()
 
 
@@ -230,10 +229,10 @@ def _contexts(
 
 
 def _item_features(
-    items: Roles, columns: list[str], catalogue: pa.Array, options: InputOptions
+    items: Roles, ids: Ids, columns: list[str], catalogue: pa.Array, options: InputOptions
 ) -> Features:
     table = replace(items.table, key=items.require("item_id"))
-    rows = table.rows_of(items.require("item_id"), catalogue)
+    rows = table.rows_of(items.require("item_id"), catalogue, ids)
     described = encode(
         table, columns, rows, _categorical(table, options), "Choose fewer with --item-features"
     )

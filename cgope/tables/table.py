@@ -50,6 +50,8 @@ class Ids(NamedTuple):
 
     def among(self, labels: pa.Array) -> np.ndarray:
         """Each row's place in other labels, -1 where it has none."""
+        if self.labels.equals(labels):
+            return self.codes
         places = pc.index_in(self.labels, labels).fill_null(-1).to_numpy()
         return np.append(places, np.int32(-1))[self.codes]
 
@@ -134,9 +136,9 @@ class Table:
         distinct = pc.unique(labels.filter(pc.invert(pc.is_in(labels, NO_ID))).drop_null())
         return Ids(Ids(codes, labels).among(distinct), distinct)
 
-    def rows_of(self, column: str, items: pa.Array) -> Ints:
-        """The one row of each of these items. Rows of other items are not looked at."""
-        places = self.ids(column).among(items)
+    def rows_of(self, column: str, items: pa.Array, ids: Ids | None = None) -> Ints:
+        """The one row of each of these items. `ids` is the column, if it has been read."""
+        places = (ids or self.ids(column)).among(items)
         rows = np.flatnonzero(places >= 0)
         counts = np.bincount(places[rows], minlength=len(items))
         if counts.min() == 0:
