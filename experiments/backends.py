@@ -10,7 +10,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
-from functools import partial
+from functools import lru_cache, partial
 from importlib.util import find_spec
 from types import ModuleType
 from typing import Any
@@ -162,7 +162,13 @@ def _unpack(cells: bytes, code: str) -> bytes:
 _ONE_AT_A_TIME = threading.Lock()  # thread limits and caught warnings belong to the whole process
 
 
+@lru_cache(maxsize=4)
+def _loaded(cells: bytes) -> dict[str, Cell]:
+    """Once for a log's repetitions, so that they also share what its environment computes."""
+    return pickle.loads(cells)
+
+
 def _perform(cells: bytes, keys: list[str], task: bytes) -> dict[str, Any]:
     with _ONE_AT_A_TIME:
-        known = pickle.loads(cells)
+        known = _loaded(cells)
         return perform(pickle.loads(task)._replace(cells=[known[key] for key in keys]))

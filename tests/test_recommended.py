@@ -86,6 +86,22 @@ def test_the_targets_row_is_the_mean_of_its_items_rows(seed):
     assert on_new == pytest.approx(new)
 
 
+def test_each_block_of_a_row_holds_what_its_name_says():
+    replay = replayed(stress(), 50)
+    basis, events = Basis(replay, replay.log.item_features), np.arange(50)
+    block = {name: basis.shown(events)[:, basis.names == name] for name in basis.names}
+    item, context, features = block["item"], block["context"], replay.log.item_features
+    shown = features[replay.log.items]
+    assert item == pytest.approx((shown - shown.mean(axis=0)) * 12**0.5 / np.ptp(features, axis=0))
+    assert block["item squares"] == pytest.approx(item**2)
+    first, second = np.triu_indices(context.shape[1])
+    assert block["context products"] == pytest.approx(context[:, first] * context[:, second])
+    products = np.einsum("ij,ik->ijk", context, item).reshape(50, -1)
+    assert block["context by item"] == pytest.approx(products)
+    same = replay.log.items[:, None] == replay.log.items
+    assert block["item effects"] @ block["item effects"].T == pytest.approx(100 * same)
+
+
 def test_the_ridge_is_the_posterior_mean_and_drops_a_useless_block():
     rng = np.random.default_rng(0)
     rows = np.column_stack([np.ones(2000), rng.normal(size=(2000, 20))])

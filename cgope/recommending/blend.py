@@ -18,8 +18,9 @@ from ..proxies.nearest import Nearest
 from ..replay import Replay
 from ..threads import in_order
 from . import ridge
-from .basis import CONTEXT, FEATURES, ITEMS_WITH_OWN_EFFECT, LOGGER, TARGET, Basis
+from .basis import CONTEXT, FEATURES, LOGGER, TARGET, Basis
 from .ridge import Moments, Ridge
+from .rows import ITEMS_WITH_OWN_EFFECT
 
 SHARES = {"scores": 0.75, "proxies": 0.25}
 # K-means is tried where the nearest-item weights leave less than this share of the events and
