@@ -2,6 +2,7 @@
 
 import errno
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +10,10 @@ from pathlib import Path
 import pytest
 from cgope.experiments import cli, running
 from studies import arguments, read, sweep
+from tables import example, flags
+
+import cgope
+from cgope.cli import main
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 
@@ -71,7 +76,25 @@ def test_a_second_run_in_the_same_folder_is_refused(tmp_path, monkeypatch, capsy
     assert "another run is writing" in capsys.readouterr().err
 
 
-def test_kernels_run_where_no_cache_can_be_written():
-    code = "import cgope; print(cgope.Candidates.from_lists([[4, 2]]).n_items)"
-    nowhere = os.environ | {"NUMBA_CACHE_LOCATOR_CLASSES": "ZipCacheLocator"}
-    assert subprocess.check_output([sys.executable, "-c", code], env=nowhere, text=True) == "5\n"
+def test_an_install_where_no_cache_can_be_written_works(tmp_path):
+    """A file in a folder's place stops even root."""
+    source = Path(cgope.__file__).parent
+    shutil.copytree(source, tmp_path / "cgope", ignore=shutil.ignore_patterns("__pycache__"))
+    for path in (tmp_path / "cgope/__pycache__", tmp_path / "home"):
+        path.touch()
+    places = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(tmp_path / "home"))
+    code = "import cgope; print(cgope.__file__, cgope.Candidates.from_lists([[4, 2]]).n_items)"
+    printed = subprocess.check_output(
+        [sys.executable, "-c", code], env=os.environ | places, cwd=tmp_path, text=True
+    )
+    assert printed == f"{tmp_path}/cgope/__init__.py 5\n"
+    assert not list(tmp_path.rglob("*.nbi"))
+
+
+def test_a_second_run_compiles_nothing(tmp_path):
+    arguments = [*flags(tmp_path, example()), "--predictions", "--clusters=2"]
+    assert main(arguments) == 0
+    command, traced = [sys.executable, "-m", "cgope", *arguments], {"NUMBA_DEBUG_CACHE": "1"}
+    printed = subprocess.check_output(command, env=os.environ | traced, text=True)
+    assert "data loaded" in printed
+    assert "data saved" not in printed

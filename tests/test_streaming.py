@@ -20,7 +20,7 @@ import cgope
 from cgope import batches, candidates, threads
 from cgope.example import example_tables
 from cgope.recommending import blend
-from cgope.tables import coding, delimited, files, sorting, spill, stored
+from cgope.tables import coding, delimited, features, files, sorting, spill, stored
 from cgope.tables.table import Table
 
 
@@ -81,6 +81,16 @@ def test_a_message_counts_rows_from_the_start_of_the_file():
     new.loc[len(new) - 1, "probability"] = -0.25
     with in_parts(2), pytest.raises(cgope.InputError, match=f"row {len(new)} .* is -0.25"):
         cgope.evaluate(events, logged, new)
+
+
+def test_an_embedding_is_read_in_parts(monkeypatch):
+    monkeypatch.setattr(features, "PART_VALUES", 4)
+    values, rows = np.arange(14.0).reshape(7, 2), np.arange(7)[::-1]
+    found = features.encode(Table("items", pa.table({"e": list(values)})), ["e"], rows)
+    assert found.matrix.tolist() == values[rows].tolist()
+    values[1, 1] = np.inf
+    with pytest.raises(cgope.InputError, match="'e', row 2:"):
+        features.encode(Table("items", pa.table({"e": list(values)})), ["e"], rows)
 
 
 def test_a_key_that_json_lines_give_too_late_is_refused(tmp_path, capsys):

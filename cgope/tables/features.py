@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from ..checks import Floats, InputError, Ints
+from .files import PART_VALUES
 from .table import Ids, Table, list_sizes
 
 ISO_DATE = r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?$"
@@ -45,7 +46,8 @@ def encode(
             )
         blocks.append(block)
     one_hot = [b[:, None] == np.arange(b.max() + 1) if b.ndim == 1 else b for b in blocks]
-    return Features(np.hstack(one_hot, dtype=np.float64), kinds)
+    alone = len(blocks) == 2 and blocks[1].ndim == 2  # such as an embedding, which is not copied
+    return Features(blocks[1] if alone else np.hstack(one_hot, dtype=np.float64), kinds)
 
 
 def min_max(values: Floats) -> Floats:
@@ -64,10 +66,12 @@ def _column(table: Table, column: str, categorical: bool, fix: str) -> tuple[np.
                 f"values, where others have {np.median(sizes):.0f}; an embedding needs one length "
                 f"throughout. {fix}"
             )
-        entries = table.exploded({column: lists}, [])
-        values = entries.numbers(column)
-        check_finite(entries, column, ~np.isfinite(values))
-        return values.reshape(len(table), -1), f"list of {sizes[0]} numbers"
+        values, step = np.empty((len(table), sizes[0])), max(PART_VALUES // sizes[0], 1)
+        for rows in np.split(np.arange(len(table)), range(step, len(table), step)):
+            entries = table.exploded({column: lists[rows[0] : rows[-1] + 1]}, [], rows[0])
+            values[rows] = entries.numbers(column).reshape(len(rows), -1)
+            check_finite(entries, column, ~np.isfinite(values[rows]))
+        return values, f"list of {sizes[0]} numbers"
     if not categorical and _holds_numbers(table, column):
         values, kind = table.numbers(column), "number"
         check_finite(table, column, np.isinf(values))

@@ -230,10 +230,12 @@ class Table:
             )
         return pa.chunked_array([pa.array(parsed, pa.list_(pa.string()))])
 
-    def exploded(self, lists: dict[str, pa.ChunkedArray], others: Collection[str]) -> "Table":
-        """A row per entry of these columns' lists, which must be equally long in each row."""
+    def exploded(
+        self, lists: dict[str, pa.ChunkedArray], others: Collection[str], first: int = 0
+    ) -> "Table":
+        """A row per entry of these lists, which start at row `first` and agree in their lengths."""
         sizes = list_sizes(next(iter(lists.values())))
-        rows = np.repeat(np.arange(len(self)), sizes)
+        rows = np.repeat(first + np.arange(len(sizes)), sizes)
         columns = {name: self.data[name].take(rows) for name in others}
         columns |= {name: pc.list_flatten(values) for name, values in lists.items()}
         return replace(self._derived(pa.table(columns), rows), decimal=".")
