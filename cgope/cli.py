@@ -13,7 +13,13 @@ from .arguments import parser
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = vars(parser().parse_args(arguments))
-    command = options.pop("command")
+    try:
+        return _run(**options)
+    except KeyboardInterrupt:
+        return 130
+
+
+def _run(command: str, **options: Any) -> int:
     # The commands import what they need themselves, which --help should not wait for.
     from .checks import InputError
     from .report.terminal import printable
@@ -26,8 +32,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         _status("")
         print(f"cgope {command}: {printable(str(error))}", file=sys.stderr)
         return 2
-    except KeyboardInterrupt:
-        return 130
     return 0
 
 

@@ -4,7 +4,6 @@ import ast
 import hashlib
 import json
 import sys
-import sysconfig
 from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib import metadata
@@ -88,15 +87,21 @@ def _source(name: str) -> Path | None:
     """The file of a module; None for a name inside one, or for a module that is not there."""
     try:
         spec = find_spec(name)
-    except (ImportError, ValueError):
+    except Exception:  # Finding a module imports its package, which may raise anything.
         return None
     return Path(spec.origin) if spec and spec.origin and spec.has_location else None
 
 
 def is_installed(top: str) -> bool:
-    source = _source(top)
-    folders = (sysconfig.get_path("purelib"), sysconfig.get_path("platlib"))
-    return source is not None and any(source.is_relative_to(folder) for folder in folders)
+    """Whether an installer put it where it is: in any site folder, or beside its own record."""
+    if (source := _source(top)) is None:
+        return False
+    if {"site-packages", "dist-packages"} & set(source.parts):
+        return True
+    found = map(metadata.distribution, _distributions().get(top, []))
+    return any(
+        one.read_text("RECORD") and source.is_relative_to(str(one.locate_file(""))) for one in found
+    )
 
 
 @cache

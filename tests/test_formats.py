@@ -184,7 +184,7 @@ def test_rows_and_items_that_no_event_uses_change_nothing(tmp_path, capsys):
         tables[name] = pd.concat([tables[name], pd.DataFrame([row], columns=list(tables[name]))])
     found = evaluate(tmp_path, capsys, tables, "--predictions")
     assert_expected(found)
-    assert "1 rows of new belong to no event and were not used." in found["notes"]
+    assert "Rows of new that belong to no event, and were not used: 1." in found["notes"]
 
 
 def test_own_column_names_and_a_bare_logged_list(tmp_path, capsys):

@@ -98,7 +98,11 @@ REFUSALS = {
     "empty file": ({"logged": ""}, "", "logged.csv) is empty"),
     "header alone": ({"new": lambda t: t[:0]}, "", "no rows"),
     "not UTF-8": ({"items": "item_id,a\né,1".encode("utf-16")}, "", "UTF-8"),
-    "not UTF-8 further down": ({"items": b"item_id,a\n" + b"a,1\n" * 99 + b"\xe9,1"}, "", "UTF-8"),
+    "not UTF-8 further down": (
+        {"items": b"item_id,a\n" + b"a,1\n" * 99 + b"\xe9,1"},
+        "",
+        "row 100: it is not UTF-8",
+    ),
     "cut Parquet": ({"items": b"PAR1abc"}, "", "cannot be read"),
     "bad JSON": ({"items": '{"item_id": 1}\n{"item_id"'}, "", "line 2"),
     "ragged row": ({"items": "item_id,a\ntie,1,5\n"}, "", "'tie,1,5' has 3"),

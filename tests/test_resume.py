@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 import pytest
-from cgope.experiments import backends, progress, runner, tasks
+from cgope.experiments import backends, fingerprint, progress, runner, tasks
 from studies import arguments, read, sweep
 
 pytestmark = pytest.mark.usefixtures("no_figures")
@@ -56,6 +56,19 @@ def test_a_change_to_code_that_an_estimator_imports_is_noticed(tmp_path):
         subprocess.run(command, cwd=tmp_path, check=True)
         estimates = read(tmp_path / "out/figure1", "estimates")
         assert set(estimates.query("estimator == 'Mine'").estimate) == {value}
+
+
+def test_a_library_counts_as_installed_wherever_an_installer_put_it(tmp_path, monkeypatch):
+    for path in ("site-packages/in_site.py", "lib/recorded.py", "lib/loose.py"):
+        (tmp_path / path).parent.mkdir(exist_ok=True)
+        (tmp_path / path).touch()
+        monkeypatch.syspath_prepend((tmp_path / path).parent)
+    (record := tmp_path / "lib/recorded-1.dist-info").mkdir()
+    (record / "METADATA").write_text("Name: recorded\nVersion: 1\n")
+    (record / "RECORD").write_text("recorded.py,,\n")
+    monkeypatch.setattr(fingerprint, "_distributions", fingerprint._distributions.__wrapped__)
+    found = [fingerprint.is_installed(name) for name in ("in_site", "recorded", "loose")]
+    assert found == [True, True, False]
 
 
 def test_stopped_and_killed_runs_on_two_workers_end_in_the_table_of_one(tmp_path):

@@ -3,6 +3,7 @@
 import errno
 import json
 import tracemalloc
+import uuid
 from contextlib import contextmanager
 
 import numpy as np
@@ -81,6 +82,26 @@ def test_a_message_counts_rows_from_the_start_of_the_file():
     new.loc[len(new) - 1, "probability"] = -0.25
     with in_parts(2), pytest.raises(cgope.InputError, match=f"row {len(new)} .* is -0.25"):
         cgope.evaluate(events, logged, new)
+
+
+@pytest.mark.parametrize(("name", "column"), [("events", "propensity"), ("new", "probability")])
+def test_a_message_names_the_file_of_a_glob_and_the_row_in_it(tmp_path, name, column):
+    tables = example()
+    tables[name].loc[len(tables[name]) - 1, column] = -0.25
+    tables[name][:2].to_csv(tmp_path / "1.csv")
+    (tmp_path / "2.csv").touch()
+    tables[name][2:].to_csv(tmp_path / "3.csv")
+    place = f"3.csv, column '{column}', row {len(tables[name]) - 2} "
+    with in_parts(1), pytest.raises(cgope.InputError, match=place):
+        cgope.evaluate(*(tables | {name: tmp_path / "*.csv"}).values())
+
+
+def test_uuids_are_the_text_that_python_gives_them():
+    ids = [uuid.UUID(int=2**127 // 7), None, uuid.UUID(int=0), uuid.UUID(int=171)]
+    column = pa.array([one and one.bytes for one in ids], pa.uuid())
+    for start in (0, 2):
+        found = Table("", pa.table({"id": column[start:]})).values("id")
+        assert found.to_pylist() == [one and str(one) for one in ids[start:]]
 
 
 def test_an_embedding_is_read_in_parts(monkeypatch):

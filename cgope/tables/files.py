@@ -10,8 +10,9 @@ import json
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import accumulate
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
@@ -36,26 +37,36 @@ def is_index(name: str) -> bool:
     return bool(re.fullmatch(r"|unnamed:_[\d.]+|_index_level_\d+_", normal(name)))
 
 
-def load(source: Source, label: str, expected: Collection[str]) -> pa.Table:
+class Piece(NamedTuple):
+    data: pa.Table
+    files: list[tuple[int, str]]  # of a glob: the row of `data` at which each starts, and its name
+
+
+def load(source: Source, label: str, expected: Collection[str]) -> Piece:
     """The whole table. `expected` names columns by which a CSV file's header is recognised."""
-    return _stacked(list(_pieces(source, label, expected, None)))
+    pieces = list(_pieces(source, label, expected, None))
+    starts = accumulate((len(piece.data) for piece in pieces), initial=0)
+    files = [
+        (start, name) for start, one in zip(starts, pieces, strict=False) for _, name in one.files
+    ]
+    return Piece(_stacked([piece.data for piece in pieces]), files)
 
 
-def first_part(source: Source, label: str, expected: Collection[str]) -> pa.Table:
+def first_part(source: Source, label: str, expected: Collection[str]) -> Piece:
     """The first that has rows, if any has."""
     for piece in _pieces(source, label, expected, PART_VALUES):
-        if len(piece):
+        if len(piece.data):
             break
     return piece
 
 
 def parts(
     source: Source, label: str, expected: Collection[str], columns: Sequence[str]
-) -> Iterator[pa.Table]:
+) -> Iterator[Piece]:
     """These columns in parts of bounded size. A column's type may differ between them."""
-    for piece in _pieces(source, label, expected, PART_VALUES, columns):
-        own = {normal(name): name for name in piece.column_names}
-        yield pa.table({name: piece[own[normal(name)]] for name in columns})
+    for data, files in _pieces(source, label, expected, PART_VALUES, columns):
+        own = {normal(name): name for name in data.column_names}
+        yield Piece(pa.table({name: data[own[normal(name)]] for name in columns}), files)
 
 
 def _pieces(
@@ -64,10 +75,11 @@ def _pieces(
     expected: Collection[str],
     size: int | None,
     wanted: Sequence[str] | None = None,
-) -> Iterator[pa.Table]:
+) -> Iterator[Piece]:
     """At least one piece, of about `size` values a column. Columns not `wanted` may be empty."""
     if not isinstance(source, str | os.PathLike):
-        yield from _slices(_cleaned(from_memory(source, label), label), size)
+        for data in _slices(_cleaned(from_memory(source, label), label), size):
+            yield Piece(data, [])
         return
     pattern = str(Path(source).expanduser())
     matches = [pattern] if Path(pattern).exists() else glob.glob(pattern, recursive=True)  # noqa: PTH207
@@ -76,15 +88,20 @@ def _pieces(
     first = None
     for name in sorted(matches):
         where = label if len(matches) == 1 else f"{label}, file {name}"
+        done = 0
         for piece in _from_file(Path(name), where, expected, size, wanted):
-            piece = _cleaned(piece, where)
+            if not (piece := _cleaned(piece, where)).num_columns:
+                continue  # as a job without output writes
             first = piece.column_names if first is None else first
             if sorted(map(normal, piece.column_names)) != sorted(map(normal, first)):
                 raise InputError(
                     f"{where}: its columns ({', '.join(piece.column_names)}) differ from the first "
                     f"file's ({', '.join(first)}); narrow the pattern"
                 )
-            yield piece
+            yield Piece(piece, [(-done, name)] if len(matches) > 1 else [])
+            done += len(piece)
+    if first is None:
+        yield Piece(pa.table({}), [])
 
 
 def _slices(table: pa.Table, size: int | None) -> Iterator[pa.Table]:
@@ -199,7 +216,8 @@ def _from_file(
         raise InputError(f"{label}: {NOT_UTF8}") from None
     except (OSError, pa.ArrowException, csv.Error) as error:
         reason = NOT_UTF8 if "UTF8" in str(error) else f"it cannot be read: {error}"
-        raise InputError(f"{label}: {reason}") from None
+        row = re.search(r"Row #(\d+)", str(error))
+        raise InputError(f"{label}{f', row {row[1]}' if row else ''}: {reason}") from None
 
 
 def _json_lines(

@@ -252,7 +252,8 @@ def _notes(events: Events, lists: dict[str, ListTable], rows: Ints) -> list[str]
     for name, one in lists.items():
         if one.join.unused_rows:
             notes.append(
-                f"{one.join.unused_rows:,} rows of {name} belong to no event and were not used."
+                f"Rows of {name} that belong to no event, and were not used: "
+                f"{one.join.unused_rows:,}."
             )
         if (gap := np.abs(one.totals[one.used_by(rows)] - 1).max()) > 1e-6:
             notes.append(

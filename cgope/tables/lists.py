@@ -211,7 +211,7 @@ def _check_rows(lists: ListTable, flaws: list[Flaws], faults: Faults) -> None:
         if abs(total - 100) < 5:
             fix = "they look like percentages, so divide them by 100"
         return (
-            f"{place}: this list's probabilities sum to {total:.6g}, not to 1 within "
+            f"{place}: the probabilities of this row's list sum to {total:.6g}, not to 1 within "
             f"{ROUNDING_TOLERANCE}; {fix}"
         )
 

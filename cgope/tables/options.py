@@ -103,9 +103,9 @@ class Roles:
     def parts(self, columns: Sequence[str]) -> Iterator[Table]:
         """These columns of a candidate table, in parts that have rows."""
         skipped, label = 0, self.table.label
-        for data in ahead(parts(self.source, label, self.expected, columns)):
+        for data, files in ahead(parts(self.source, label, self.expected, columns)):
             if len(data):
-                yield replace(self.table, data=data, skipped=skipped)
+                yield replace(self.table, data=data, skipped=skipped, files=files)
             skipped += len(data)
 
     def require(self, role: str, also: str = "") -> str:

@@ -4,7 +4,7 @@ import ast
 import json
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -65,6 +65,7 @@ class Table:
     key: str | None = None  # the column that identifies a row in messages
     origin: pa.Table | None = None  # the file's own rows, where `rows` is set
     skipped: int = 0  # the rows of the file that come before these
+    files: Sequence[tuple[int, str]] = ()  # as in `Piece`, for the rows of `origin`
 
     @classmethod
     def read(
@@ -72,11 +73,11 @@ class Table:
     ) -> "Table":
         """Without `whole`, only its first part."""
         label = f"{role} ({source})" if is_path(source) else role
-        data = (load if whole else first_part)(source, label, expected)
+        data, files = (load if whole else first_part)(source, label, expected)
         if data.num_rows == 0 and not data.column_names:
             raise InputError(f"{label} is empty; it needs a header and at least one row")
         is_json = is_path(source) and JSON_SUFFIXES & set(Path(str(source)).suffixes[-2:])
-        return cls(label, data, "." if is_json else decimal)
+        return cls(label, data, "." if is_json else decimal, files=files)
 
     def __len__(self) -> int:
         return self.data.num_rows
@@ -104,7 +105,8 @@ class Table:
     def place(self, column: str, row: int) -> str:
         """Where a value is, for a message."""
         row = int(row if self.rows is None else self.rows[row])
-        text = f"{self.label}, column {column!r}, row {self.skipped + row + 1}"
+        start, name = ([one for one in self.files if one[0] <= row] or [(-self.skipped, "")])[-1]
+        text = f"{self.label}{name and f', file {name}'}, column {column!r}, row {row - start + 1}"
         if self.key is None or self.key == column:
             return text
         key = (self.data if self.origin is None else self.origin)[self.key][row].as_py()
@@ -252,9 +254,9 @@ class Table:
             values = pa.chunked_array(
                 [chunk.dictionary_decode() for chunk in values.chunks], values.type.value_type
             )
-        if isinstance(
-            values.type, pa.BaseExtensionType
-        ):  # UUIDs, and pandas' periods and intervals
+        if getattr(values.type, "extension_name", None) == "arrow.uuid":
+            values = pa.chunked_array(map(_uuid_text, values.chunks), pa.string())
+        if isinstance(values.type, pa.BaseExtensionType):  # pandas' periods and intervals
             values = pa.chunked_array([as_text(values.to_pylist())])
         if pa.types.is_null(values.type) or pa.types.is_string_view(values.type):
             values = values.cast(pa.string())
@@ -272,6 +274,14 @@ class Table:
         values = pa.chunked_array([pa.array(floats, from_pandas=True)])
         whole = (floats == floats.round()) | np.isnan(floats)
         return values.cast(pa.int64()) if whole.all() else values
+
+
+def _uuid_text(values: pa.ExtensionArray) -> pa.Array:
+    raw = values.storage.fill_null(bytes(16))
+    digits = raw.buffers()[1][16 * raw.offset : 16 * (raw.offset + len(raw))].hex().lower()
+    rows = np.frombuffer(digits, np.uint8).reshape(-1, 32)
+    text = np.insert(rows, [8, 12, 16, 20], ord("-"), axis=1).ravel().view("S36")
+    return pa.array(text, pa.string(), mask=values.is_null().to_numpy(zero_copy_only=False))
 
 
 def list_sizes(lists: pa.ChunkedArray) -> Ints:
