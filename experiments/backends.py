@@ -48,15 +48,21 @@ def connect(backend: str, n_jobs: int, address: str | None) -> AbstractContextMa
 
 
 @contextmanager
+def _starting_workers() -> Iterator[None]:
+    """Ctrl-C reaches every process. Workers inherit ignoring it, and leave it to their parent."""
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
+@contextmanager
 def _loky(n_jobs: int) -> Iterator[Execute]:
     def execute(tasks: Sequence[Task]) -> Iterable[dict[str, Any]]:
         parallel = Parallel(n_jobs, return_as="generator_unordered", batch_size=1)
-        # Ctrl-C reaches every process. Workers inherit this, and leave it to their parent.
-        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-        try:
+        with _starting_workers():
             return stack.enter_context(closing(parallel(map(delayed(perform), tasks))))
-        finally:
-            signal.signal(signal.SIGINT, handler)
 
     try:
         with warnings.catch_warnings(), ExitStack() as stack:
@@ -90,9 +96,10 @@ def _dask(n_jobs: int, address: str | None) -> Iterator[Execute]:
         where: Any = address
         if address is None:
             options = {"threads_per_worker": 1, "dashboard_address": None, "memory_limit": None}
-            cluster = LocalCluster(
-                n_workers=effective_n_jobs(n_jobs), silence_logs=logging.ERROR, **options
-            )
+            with _starting_workers():
+                cluster = LocalCluster(
+                    n_workers=effective_n_jobs(n_jobs), silence_logs=logging.CRITICAL, **options
+                )
             where = stack.enter_context(cluster)
         try:
             client = stack.enter_context(Client(where, timeout=CONNECT_SECONDS))

@@ -1,13 +1,14 @@
 """Sweeps on Dask, against a real scheduler and worker processes on loopback."""
 
 import json
+import signal
 import subprocess
 import sys
 import time
 from pathlib import Path
 
 import pytest
-from cgope.experiments import cli
+from cgope.experiments import backends, cli
 from studies import arguments, sweep
 
 pytest.importorskip("distributed")
@@ -80,6 +81,12 @@ def test_a_sweep_with_the_users_own_code_survives_a_killed_worker(tmp_path, clus
 def test_without_an_address_it_starts_its_own_cluster(tmp_path):
     own = sweep(tmp_path / "own", "runner.backend=dask") / "summary.csv"
     assert own.read_bytes() == (sweep(tmp_path / "local") / "summary.csv").read_bytes()
+
+
+def test_its_own_workers_leave_ctrl_c_to_the_command():
+    with backends.connect("dask", 1, None) as execute:
+        handlers = execute.args[0].run(signal.getsignal, signal.SIGINT)
+    assert list(handlers.values()) == [signal.SIG_IGN]
 
 
 def test_an_address_needs_the_backend(tmp_path, capsys):
