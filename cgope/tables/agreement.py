@@ -7,7 +7,7 @@ import numpy as np
 from ..checks import Flags, Floats, InputError
 from .events import Events
 from .faults import Faults
-from .lists import ROUNDING_TOLERANCE
+from .flaws import ROUNDING_TOLERANCE
 from .stored import ListTable
 
 DIRECT_ONLY = (

@@ -1,25 +1,24 @@
-"""CSV, Parquet and JSON Lines files and data frames, read into Arrow.
+"""A file, a glob or a data frame, read into Arrow whole or in parts.
 
 Text formats are read as text throughout, so that no id is retyped or rounded.
 """
 
 import csv
 import glob
-import io
-import json
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ..checks import InputError
 from .delimited import HEAD_BYTES, read_csv
+from .frames import from_memory, slices
+from .json_lines import read_json_lines
 from .naming import normal
 from .parquet import read_parquet
 
@@ -28,7 +27,7 @@ Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | pa.Table | Mapping[s
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
 JSON_SUFFIXES = {".jsonl", ".ndjson", ".json"}
-PART_VALUES, JSON_CHARACTERS = 2**19, 16  # in a column of a part; of JSON Lines, for each of those
+PART_VALUES = 2**19  # in a column of a part
 NOT_UTF8 = "it is not UTF-8 text; save it as CSV UTF-8, Parquet or JSON Lines"
 
 
@@ -78,7 +77,7 @@ def _pieces(
 ) -> Iterator[Piece]:
     """At least one piece, of about `size` values a column. Columns not `wanted` may be empty."""
     if not isinstance(source, str | os.PathLike):
-        for data in _slices(_cleaned(from_memory(source, label), label), size):
+        for data in slices(_cleaned(from_memory(source, label), label), size):
             yield Piece(data, [])
         return
     pattern = str(Path(source).expanduser())
@@ -104,17 +103,6 @@ def _pieces(
         yield Piece(pa.table({}), [])
 
 
-def _slices(table: pa.Table, size: int | None) -> Iterator[pa.Table]:
-    lengths = [
-        pc.mean(pc.list_value_length(column)).as_py() or 1
-        for column in table.columns
-        if size and (pa.types.is_list(column.type) or pa.types.is_large_list(column.type))
-    ]
-    step = max(int(size / max([1, *lengths])) if size else len(table), 1)
-    for start in range(0, max(len(table), 1), step):
-        yield table.slice(start, step)
-
-
 def _stacked(parts: list[pa.Table]) -> pa.Table:
     """One table. A column whose type differs between the files becomes text."""
     columns = {}
@@ -138,45 +126,6 @@ def _cleaned(table: pa.Table, label: str) -> pa.Table:
         if seen.setdefault(normal(names[number]), number) != number:
             raise InputError(f"{label}: two columns are named {names[number]!r}; rename one")
     return table.rename_columns(names).select(kept)
-
-
-def from_memory(source: Any, label: str) -> pa.Table:
-    if isinstance(source, pa.Table):
-        return source
-    if isinstance(source, pd.DataFrame):
-        named = [name for name in source.index.names if name and name not in source.columns]
-        source = source.reset_index(named) if named else source
-    elif hasattr(source, "__arrow_c_stream__"):
-        return pa.table(source)
-    elif not isinstance(source, Mapping):
-        raise InputError(f"{label} must be a path, a data frame or a dict of columns")
-    names, columns = [], []
-    for name, values in source.items():
-        names.append(str(name))
-        values = list(values) if getattr(values, "ndim", 1) == 2 else values
-        try:
-            columns.append(pa.array(values, from_pandas=True))
-        except (pa.ArrowException, OverflowError):
-            columns.append(as_text(values))
-        except TypeError:
-            raise InputError(f"{label}: column {name!r} must be a sequence") from None
-    if len(sizes := {len(column) for column in columns}) > 1:
-        raise InputError(f"{label}: the columns differ in length: {sorted(sizes)}")
-    return pa.table(columns, names)
-
-
-def as_text(values: Iterable[Any]) -> pa.Array:
-    def text(value: Any) -> str | None:
-        value = value.tolist() if hasattr(value, "tolist") else value
-        if isinstance(value, list | tuple | dict):
-            return json.dumps(value, default=str)
-        if isinstance(value, bool):
-            return str(value).lower()
-        if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
-            return str(int(value))  # pandas stores integers as floats beside a missing value
-        return None if pd.isna(value) else str(value)
-
-    return pa.array([text(value) for value in values], pa.string())
 
 
 def _from_file(
@@ -208,7 +157,7 @@ def _from_file(
             file = pa.BufferReader(stream.read()) if compression else stream
             yield from read_parquet(file, size, wanted)
         elif JSON_SUFFIXES & set(suffixes[-2:]) or head.startswith(b'{"'):
-            yield from _json_lines(stream, label, expected, size)
+            yield from read_json_lines(stream, label, expected, size)
         else:
             pieces = read_csv(stream, head, label, expected)
             yield from pieces if size else [pa.concat_tables(pieces)]
@@ -218,38 +167,3 @@ def _from_file(
         reason = NOT_UTF8 if "UTF8" in str(error) else f"it cannot be read: {error}"
         row = re.search(r"Row #(\d+)", str(error))
         raise InputError(f"{label}{f', row {row[1]}' if row else ''}: {reason}") from None
-
-
-def _json_lines(
-    stream: pa.NativeFile, label: str, expected: Collection[str], size: int | None
-) -> Iterator[pa.Table]:
-    """The first part settles the columns."""
-    columns: dict[str, list[Any]] = {}
-    rows = length = 0
-    settled, roles = False, set(map(normal, expected))
-
-    def part() -> pa.Table:
-        return from_memory({k: v + [None] * (rows - len(v)) for k, v in columns.items()}, label)
-
-    for number, line in enumerate(io.TextIOWrapper(stream, "utf-8-sig"), 1):
-        if not line.strip():
-            continue
-        try:
-            record = json.loads(line, parse_int=str, parse_float=str, parse_constant=str)
-        except ValueError:
-            record = None
-        if not isinstance(record, dict):
-            raise InputError(f"{label}: line {number} is no JSON object; write one object a line")
-        for name, value in record.items():
-            if name in columns or not settled:
-                column = columns.setdefault(name, [])
-                column += [None] * (rows - len(column)) + [value]
-            elif normal(name) in roles:
-                raise InputError(
-                    f"{label}: the key {name!r} first appears in line {number}; give it throughout"
-                )
-        rows, length = rows + 1, length + len(line)
-        if size and length > JSON_CHARACTERS * size:
-            yield part()
-            columns, rows, length, settled = {name: [] for name in columns}, 0, 0, True
-    yield part()

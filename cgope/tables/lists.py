@@ -8,6 +8,7 @@ from ..threads import in_order
 from .coding import Coder
 from .events import Events
 from .faults import Faults
+from .flaws import Flaws, find_flaws, report_flaws
 from .joining import Join
 from .options import InputOptions, Roles
 from .sorting import Block, Runs, Segments, arranged
@@ -17,15 +18,6 @@ from .table import Ids
 
 MAX_CANDIDATES = 10_000
 MAX_PAIRS = 2_000_000_000
-ROUNDING_TOLERANCE = 0.02
-NO_ID, DUPLICATE, NEGATIVE = (
-    "a candidate without an id",
-    "duplicate candidate",
-    "negative probability",
-)
-
-# By cause, the lists that have such a fault and the item that has it, in order of list.
-Flaws = dict[str, tuple[Ints, Ints]]
 
 
 def read_lists(
@@ -47,10 +39,8 @@ def read_lists(
             "position",
             ". Requests have several events, so each position needs its own distribution",
         )
-    join, item = (
-        Join(roles, kind, list(values.values()), events, options, faults),
-        roles.found["item_id"],
-    )
+    join = Join(roles, kind, list(values.values()), events, options, faults)
+    item = roles.require("item_id")
     runs, coder, label = Runs(join.n_lists, len(values)), Coder(), roles.table.label
     uses, pairs = np.bincount(join.of_event + 1, minlength=join.n_lists + 1)[1:], 0
     for part in join.parts():
@@ -84,7 +74,7 @@ def read_lists(
         shown={role: np.zeros(len(events)) for role in values},
     )
     flaws = _fill(lists, runs, items.codes, events.items.among(items.labels), options.temperature)
-    _check_rows(lists, flaws, faults)
+    report_flaws(lists, flaws, faults)
     return lists
 
 
@@ -108,20 +98,13 @@ def _fill(
         for role, column in values.items():
             lists.shown[role][events] = column[at]
 
-        faulty = {NO_ID: items < 0, DUPLICATE: np.append(False, keys[1:] == keys[:-1])}
-        faulty |= {f"missing or infinite {role}": ~np.isfinite(v) for role, v in values.items()}
+        flaws = find_flaws(keys, width, items, values)
         if (given := values.get("probability")) is not None:
-            faulty[NEGATIVE] = given < 0
             with np.errstate(all="ignore"):  # A list that this concerns is not used.
                 lists.totals[own[sizes > 0]] = np.add.reduceat(given, block.offsets[:-1][sizes > 0])
                 values["probability"] = given / np.repeat(lists.totals[own], sizes)
         elif "score" in values and temperature is not None:
             values["probability"] = softmax(block.offsets, values["score"], float(temperature))
-        flaws = {
-            cause: _first_in_lists(keys[rows], width)
-            for cause, rows in faulty.items()
-            if rows.any()
-        }
         return values | {"item_id": items}, flaws
 
     found = []
@@ -130,11 +113,6 @@ def _fill(
         for role, column in columns.items():
             lists.stored[role].append(column)
     return found
-
-
-def _first_in_lists(keys: Ints, width: int) -> tuple[Ints, Ints]:
-    numbers, first = np.unique(keys // width, return_index=True)
-    return numbers, keys[first] % width - 1
 
 
 def _value_columns(roles: Roles, kind: str, options: InputOptions) -> dict[str, str]:
@@ -179,41 +157,3 @@ def _check_size(
             f"{label} gives the events at least {pairs:,} candidates in all, and the limit is "
             f"{MAX_PAIRS:,}; sample the requests"
         )
-
-
-def _check_rows(lists: ListTable, flaws: list[Flaws], faults: Faults) -> None:
-    def check(cause: str, role: str, message: str) -> None:
-        if not (found := [block[cause] for block in flaws if cause in block]):
-            return
-        numbers, items = map(np.concatenate, zip(*found, strict=True))
-
-        def explain(number: int) -> str:
-            item = items[np.searchsorted(numbers, number)]
-            place, value = lists.find(role, number, item, copy=int(cause == DUPLICATE))
-            return place + message.format(item=lists.name(item), value=value)
-
-        lists.flag(faults, cause, np.bincount(numbers, minlength=len(lists.totals)) > 0, explain)
-
-    check(NO_ID, "item_id", " is empty; fill it in")
-    check(DUPLICATE, "item_id", ": duplicate candidate {item!r}; list each item once")
-    for role in lists.shown:
-        message = " of item {item!r} is missing or infinite; give every candidate one"
-        check(f"missing or infinite {role}", role, f": the {role}{message}")
-    message = ": the probability is {value:g}; if it is a log-probability, exponentiate it"
-    check(NEGATIVE, "probability", message)
-
-    def explain_sum(number: int) -> str:
-        place, total = (
-            lists.find("probability", number, lists.items_of(number)[0])[0],
-            lists.totals[number],
-        )
-        fix = "list every item that can be shown, with its final probability"
-        if abs(total - 100) < 5:
-            fix = "they look like percentages, so divide them by 100"
-        return (
-            f"{place}: the probabilities of this row's list sum to {total:.6g}, not to 1 within "
-            f"{ROUNDING_TOLERANCE}; {fix}"
-        )
-
-    unsound = np.abs(lists.totals - 1) > ROUNDING_TOLERANCE + 1e-9
-    lists.flag(faults, "probabilities that do not sum to 1", unsound, explain_sum)

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 
 from ..checks import InputError, check_choice, check_number
 from ..threads import ahead
-from .files import Source, from_memory, parts
+from .files import Source, parts
+from .frames import from_memory
 from .naming import is_path, normal
 from .table import Table
 

@@ -10,7 +10,8 @@ import pyarrow.parquet
 
 from ..checks import InputError
 from ..writing import atomically
-from .files import COMPRESSIONS, JSON_SUFFIXES, as_text
+from .files import COMPRESSIONS, JSON_SUFFIXES
+from .frames import as_text
 
 SEPARATORS = {".csv": ",", ".tsv": "\t"}
 FORMULA = r"^([=@]|[+-].*[(|!])"

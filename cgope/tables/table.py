@@ -1,7 +1,5 @@
 """A user's table, whose columns are read as ids, numbers or lists."""
 
-import ast
-import json
 import re
 import unicodedata
 from collections.abc import Collection, Sequence
@@ -15,7 +13,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..checks import Floats, InputError, Ints
-from .files import JSON_SUFFIXES, Source, as_text, first_part, load
+from .files import JSON_SUFFIXES, Source, first_part, load
+from .frames import as_text
+from .list_text import entries_of
 from .naming import is_path, normal
 
 NO_ID = pa.array(["", "\\N"])
@@ -27,8 +27,6 @@ MARKED_NUMBER = (
     r"|[$€£¥] ?[\d.,]+|[\d.,]+( ?[%$€£¥]| \pL{1,5})|\d*\.\d+\pL{1,5})$"
 )
 BRACED_GUID = r"^\{[0-9A-Fa-f]{8}-[0-9A-Fa-f-]{27}\}$"
-NUMPY_SCALAR = re.compile(r"\bnp\.\w+\((.*?)\)(?=,|$)")
-LIST_ENTRY = re.compile(r"""("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[^,\s][^,]*)""")
 
 
 class Ids(NamedTuple):
@@ -224,7 +222,7 @@ class Table:
         listed = pc.match_substring_regex(values, pattern)
         if not pc.all(pc.or_(listed, pc.equal(pc.utf8_trim_whitespace(values), ""))).as_py():
             return None
-        parsed = [_entries(text) for text in values.to_pylist()]
+        parsed = [entries_of(text) for text in values.to_pylist()]
         for row in (row for row, entries in enumerate(parsed) if "..." in entries):
             raise InputError(
                 f"{self.place(column, row)}: the list is cut short with '...', as NumPy prints "
@@ -286,26 +284,6 @@ def _uuid_text(values: pa.ExtensionArray) -> pa.Array:
 
 def list_sizes(lists: pa.ChunkedArray) -> Ints:
     return pc.list_value_length(lists).fill_null(0).to_numpy().astype(np.int64)
-
-
-def _entries(text: str | None) -> list[str | None]:
-    """The entries of a list as JSON, Python, NumPy or PostgreSQL print it."""
-    inner = NUMPY_SCALAR.sub(r"\1", (text or "").strip()[1:-1])
-    try:
-        entries = json.loads(f"[{inner}]", parse_int=str, parse_float=str, parse_constant=str)
-        return [entry if isinstance(entry, str | None) else json.dumps(entry) for entry in entries]
-    except ValueError:
-        pass
-    if not set(inner) & set(",'\""):
-        return list(inner.split())
-    return [_unquoted(entry.strip()) for entry in LIST_ENTRY.findall(inner)]
-
-
-def _unquoted(entry: str) -> str:
-    try:
-        return str(ast.literal_eval(entry)) if entry[0] in "'\"" else entry
-    except (SyntaxError, ValueError):
-        return entry
 
 
 def _is_text(kind: pa.DataType) -> bool:
