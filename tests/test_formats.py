@@ -257,3 +257,12 @@ def test_the_types_of_context_columns():
         "2 categories",
         "2 categories",
     ]
+
+
+def test_files_of_a_glob_may_differ_in_their_types(tmp_path, capsys):
+    tables = example()
+    for name in ("events", "new"):
+        tables[name][:2].to_csv(tmp_path / f"{name}-1.csv")
+        tables[name][2:].to_parquet(tmp_path / f"{name}-2.parquet")
+        tables[name] = tmp_path / f"{name}-*"
+    assert_expected(evaluate(tmp_path, capsys, tables, "--predictions"))

@@ -17,7 +17,7 @@ import pyarrow as pa
 
 from ..checks import InputError
 from .delimited import HEAD_BYTES, read_csv
-from .frames import from_memory, slices
+from .frames import as_text, from_memory, slices
 from .json_lines import read_json_lines
 from .naming import normal
 from .parquet import read_parquet
