@@ -17,6 +17,25 @@ grid:
     - 30
     - 40
     - 50
+estimators:
+  IPS:
+    _target_: cgope.estimators.ips
+  SNIPS:
+    _target_: cgope.estimators.snips
+  DM:
+    _target_: cgope.estimators.dm
+  DR:
+    _target_: cgope.estimators.dr
+  IIPS:
+    _target_: cgope.estimators.iips
+  IDR:
+    _target_: cgope.estimators.idr
+  PIPS:
+    _target_: cgope.estimators.pips
+  PDR:
+    _target_: cgope.estimators.pdr
+learner: null
+learners: {}
 measures: {}
 figure:
   kind: curves
@@ -47,23 +66,6 @@ environment:
   temperature: 1.0
   seed: 0
   truth_requests: 131072
-estimators:
-  IPS:
-    _target_: cgope.estimators.ips
-  SNIPS:
-    _target_: cgope.estimators.snips
-  DM:
-    _target_: cgope.estimators.dm
-  DR:
-    _target_: cgope.estimators.dr
-  IIPS:
-    _target_: cgope.estimators.iips
-  IDR:
-    _target_: cgope.estimators.idr
-  PIPS:
-    _target_: cgope.estimators.pips
-  PDR:
-    _target_: cgope.estimators.pdr
 reward_model:
   _target_: cgope.CrossFit
   estimator:
@@ -87,3 +89,5 @@ versions:
   numba: 0.68.1
   hydra-core: 1.3.8
   joblib: 1.6.0
+  jax: 0.10.2
+  optax: 0.2.9

@@ -1,11 +1,11 @@
 format_version: 1
 experiment: generators
 overrides:
+- environment.label=KuaiRec
 - environment.path=data/kuairec/matrix.parquet
+- environment.items_path=data/kuairec/videos.csv
 - environment.item=video_id
 - environment.reward=liked
-- environment.items_path=data/kuairec/videos.csv
-- environment.label=KuaiRec
 'n': 10000
 repetitions: 100
 seed: 0
@@ -26,6 +26,25 @@ grid:
     - popularity
     - neighbours
     - factorisation
+estimators:
+  IPS:
+    _target_: cgope.estimators.ips
+  SNIPS:
+    _target_: cgope.estimators.snips
+  DM:
+    _target_: cgope.estimators.dm
+  DR:
+    _target_: cgope.estimators.dr
+  IIPS:
+    _target_: cgope.estimators.iips
+  IDR:
+    _target_: cgope.estimators.idr
+  PIPS:
+    _target_: cgope.estimators.pips
+  PDR:
+    _target_: cgope.estimators.pdr
+learner: null
+learners: {}
 measures:
   Recall@10:
     _target_: cgope.experiments.measures.recall
@@ -69,23 +88,6 @@ environment:
   penalty: 20.0
   neighbours: 50
   seed: 0
-estimators:
-  IPS:
-    _target_: cgope.estimators.ips
-  SNIPS:
-    _target_: cgope.estimators.snips
-  DM:
-    _target_: cgope.estimators.dm
-  DR:
-    _target_: cgope.estimators.dr
-  IIPS:
-    _target_: cgope.estimators.iips
-  IDR:
-    _target_: cgope.estimators.idr
-  PIPS:
-    _target_: cgope.estimators.pips
-  PDR:
-    _target_: cgope.estimators.pdr
 reward_model:
   _target_: cgope.CrossFit
   estimator:
@@ -106,3 +108,5 @@ versions:
   numba: 0.68.1
   hydra-core: 1.3.8
   joblib: 1.6.0
+  jax: 0.10.2
+  optax: 0.2.9

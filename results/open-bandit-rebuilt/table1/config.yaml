@@ -11,6 +11,25 @@ title: 'Table 1: DR, IDR and PDR'
 reproduce: true
 grid:
   all: {}
+estimators:
+  IPS:
+    _target_: cgope.estimators.ips
+  SNIPS:
+    _target_: cgope.estimators.snips
+  DM:
+    _target_: cgope.estimators.dm
+  DR:
+    _target_: cgope.estimators.dr
+  IIPS:
+    _target_: cgope.estimators.iips
+  IDR:
+    _target_: cgope.estimators.idr
+  PIPS:
+    _target_: cgope.estimators.pips
+  PDR:
+    _target_: cgope.estimators.pdr
+learner: null
+learners: {}
 measures: {}
 figure:
   kind: curves
@@ -48,23 +67,6 @@ environment:
   selection: first
   thompson_draws: 100000
   seed: 0
-estimators:
-  IPS:
-    _target_: cgope.estimators.ips
-  SNIPS:
-    _target_: cgope.estimators.snips
-  DM:
-    _target_: cgope.estimators.dm
-  DR:
-    _target_: cgope.estimators.dr
-  IIPS:
-    _target_: cgope.estimators.iips
-  IDR:
-    _target_: cgope.estimators.idr
-  PIPS:
-    _target_: cgope.estimators.pips
-  PDR:
-    _target_: cgope.estimators.pdr
 reward_model:
   _target_: cgope.CrossFit
   estimator:
@@ -94,3 +96,5 @@ versions:
   numba: 0.68.1
   hydra-core: 1.3.8
   joblib: 1.6.0
+  jax: 0.10.2
+  optax: 0.2.9

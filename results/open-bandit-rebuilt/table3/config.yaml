@@ -15,6 +15,11 @@ grid:
     - 5
     - 20
     - 40
+estimators:
+  PIPS:
+    _target_: cgope.estimators.pips
+learner: null
+learners: {}
 measures:
   bias_old:
     _target_: cgope.experiments.measures.bias_old
@@ -55,9 +60,6 @@ environment:
   selection: first
   thompson_draws: 100000
   seed: 0
-estimators:
-  PIPS:
-    _target_: cgope.estimators.pips
 reward_model:
   _target_: cgope.CrossFit
   estimator:
@@ -87,3 +89,5 @@ versions:
   numba: 0.68.1
   hydra-core: 1.3.8
   joblib: 1.6.0
+  jax: 0.10.2
+  optax: 0.2.9
