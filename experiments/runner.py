@@ -32,15 +32,17 @@ class Runner:
             for repetition, name in enumerate(row):
                 if name not in done:
                     missing.setdefault((repetition, cell.log_key), {})[name] = cell
-        # In order of repetition, cheap and costly logs alternate, so the time left is foreseeable.
+        counts = {cell.log_key: count for cell, count in sorted(wanted, key=lambda pair: pair[1])}
+        # Every log's repetitions are spread over the whole run, so the time left is foreseeable.
+        in_turn = sorted(missing, key=lambda key: (key[0] / counts[key[1]], key[1]))
         tasks: list[Task] = [
             Task(
                 f"repetition {repetition}",
-                list(cells),
-                list(cells.values()),
+                list(missing[repetition, log]),
+                list(missing[repetition, log].values()),
                 partial(run_repetition, repetition=repetition),
             )
-            for (repetition, _), cells in sorted(missing.items())
+            for repetition, log in in_turn
         ]
         logs = {(i, cell.log_key) for cell, count in wanted for i in range(count)}
         done |= self._run(tasks, "Logs", len(logs) - len(tasks))
