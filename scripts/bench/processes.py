@@ -24,6 +24,7 @@ class Run(NamedTuple):
     bytes: float
     answer: Any = None
     first: float = 0.0  # of a library call: the seconds that the warm-up took
+    part: float = 0.0  # of a sweep: the seconds from its first repetition to its last
 
 
 def run(*command: Any, **variables: str) -> Run:
@@ -87,7 +88,10 @@ class Bench:
         with tempfile.TemporaryDirectory() as folder:
             options = f"runner.n_jobs={workers}", f"output_dir='{folder}'", *overrides
             found = run(COMMANDS / "cgope-sweep", "experiment=figure1", *options)
-            return found._replace(answer=Path(folder, "figure1/summary.csv").read_bytes())
+            saved = Path(folder).glob(".checkpoints/*/*.json")
+            ends = [path.stat().st_mtime for path in saved if len(path.stem) < 8]  # not a truth's
+            table = Path(folder, "figure1/summary.csv").read_bytes()
+            return found._replace(answer=table, part=max(ends) - min(ends))
 
 
 def _files(folder: Path) -> list[Path]:

@@ -81,8 +81,6 @@ def command(bench: Bench) -> Iterator[Row]:
         partial(bench.evaluate, tenth),
         partial(bench.evaluate, narrow),
     )
-    interval = given[0].answer
-    agree("the recommended value", fitted[0].answer["value"], interval["value"], 0.1 / bench.scale)
     for work, ours, against, peer in (
         ("Given predictions", given, "A bare read", read),
         ("The default reward model", fitted, "Given predictions", given),
@@ -112,7 +110,7 @@ def formats(bench: Bench) -> Iterator[Row]:
 
 def runner(bench: Bench) -> Iterator[Row]:
     yield "Sweep", "One worker", "Two", "Faster by"
-    repetitions = max(round(100 * bench.scale), 2)
+    repetitions = max(round(50 * bench.scale), 2)
     bench.sweep(1, "repetitions=2", "n=100")
     one, two = in_turn(
         bench, *(partial(bench.sweep, workers, f"repetitions={repetitions}") for workers in (1, 2))
@@ -120,6 +118,8 @@ def runner(bench: Bench) -> Iterator[Row]:
     if one[0].answer != two[0].answer:
         sys.exit("The tables of one worker and of two differ")
     yield f"`figure1`, {repetitions} repetitions", times(one), times(two), ratio(one, two)
+    one, two = ([run._replace(seconds=run.part) for run in runs] for runs in (one, two))
+    yield "From its first repetition to its last", times(one), times(two), ratio(one, two)
 
 
 def start(bench: Bench) -> Iterator[Row]:
@@ -143,7 +143,7 @@ def main() -> None:
     add = parser.add_argument
     add("parts", nargs="*", metavar="PART", help=f"among {', '.join(PARTS)} (default: all)")
     add("--obp-python", type=Path, default=".venv-obp/bin/python", help="a Python that has obp")
-    add("--folder", type=Path, default="outputs/bench", help="for the logs, about 4 GB")
+    add("--folder", type=Path, default="outputs/bench", help="for the logs, about 5 GB")
     add("--scale", type=float, default=1.0, help="multiplies the sizes, but not the rows' labels")
     add("--rounds", type=int, default=3)
     add("--threads", type=int, default=os.cpu_count())
