@@ -110,7 +110,7 @@ def formats(bench: Bench) -> Iterator[Row]:
 
 def runner(bench: Bench) -> Iterator[Row]:
     yield "Sweep", "One worker", "Two", "Faster by"
-    repetitions = max(round(50 * bench.scale), 2)
+    repetitions = max(round(100 * bench.scale), 2)
     bench.sweep(1, "repetitions=2", "n=100")
     one, two = in_turn(
         bench, *(partial(bench.sweep, workers, f"repetitions={repetitions}") for workers in (1, 2))
