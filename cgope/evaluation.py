@@ -140,7 +140,7 @@ def evaluate(
     log, say = first.log, progress or (lambda _: None)
     reward_range = checked_range(reward_range, log)
     limits = value_limits(reward_range, log)
-    say(f"Read {len(log):,} events and {len(inputs.catalogue):,} items")
+    say(f"Read {len(log):,} events, whose candidates are {len(inputs.catalogue):,} items")
 
     facts = diagnostics.describe_log(log, len(inputs.catalogue))
     general = list(cautions.about_log(log, inputs.dropped))

@@ -14,6 +14,8 @@ def atomically(path: Path) -> Iterator[Path]:
     try:
         yield scratch
         scratch.replace(path)
+    except OSError as error:
+        raise OSError(f"{path} cannot be written ({error.strerror or error})") from None
     finally:
         scratch.unlink(missing_ok=True)
 

@@ -93,6 +93,10 @@ def _dask(n_jobs: int, address: str | None) -> Iterator[Execute]:
     from distributed.client import FutureCancelledError
 
     with ExitStack() as stack:
+        # It logs a traceback on losing the scheduler, which is reported below.
+        logger = logging.getLogger("distributed.client")
+        stack.callback(logger.setLevel, logger.level)
+        logger.setLevel(logging.CRITICAL)
         where: Any = address
         if address is None:
             options = {"threads_per_worker": 1, "dashboard_address": None, "memory_limit": None}
@@ -116,7 +120,7 @@ def _dask(n_jobs: int, address: str | None) -> Iterator[Execute]:
                 "one task was on every worker that died; it may need more memory"
             ) from None
         except FutureCancelledError as error:
-            raise RunError(f"the scheduler dropped the work: {error}") from None
+            raise RunError(f"the scheduler dropped the work ({error.reason})") from None
 
 
 def _submit(client: Any, tasks: Sequence[Task]) -> Iterator[dict[str, Any]]:

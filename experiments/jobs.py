@@ -104,7 +104,10 @@ def _by_experiment(
 
 def _check(config: Settings) -> None:
     if "experiment" in config:
-        raise InputError("an experiment's file must start with the line: # @package _global_")
+        raise InputError(
+            "the very first line of an experiment's file, above any other comment, must be: "
+            "# @package _global_"
+        )
     _check_keys("", config, KEYS)
     _check_keys("runner.", config["runner"], ("backend", "n_jobs", "address", "checkpoint_dir"))
     _check_keys("figure.", config["figure"], ("kind", "columns", "hide"))

@@ -29,13 +29,15 @@ def perform(task: Task) -> dict[str, Any]:
         # Threads reorder sums, which would let the number of workers change the last digits.
         with _thread_pools().limit(limits=1), limited_to(1):
             return dict(zip(task.names, task.call(task.cells), strict=True))
-    except InputError:
-        raise
-    except Exception as error:
-        place = traceback.extract_tb(error.__traceback__)[-1]
+    except InputError as error:
+        raise InputError(f"in {task.label}, {error}") from None
+    except (Exception, SystemExit) as error:
+        *_, (frame, line) = traceback.walk_tb(error.__traceback__)
+        # Code that was sent to a cluster keeps its file's name only in its globals.
+        file = frame.f_globals.get("__file__", frame.f_code.co_filename)
         raise RunError(
-            f"{task.label} raised {type(error).__name__}: {error} (in {place.name}, "
-            f"{place.filename} line {place.lineno})"
+            f"{task.label} raised {type(error).__name__}: {error} (in {frame.f_code.co_name}, "
+            f"{file} line {line})"
         ) from error
 
 

@@ -20,6 +20,9 @@ import time
 def slow_mean(log, target):
     time.sleep(0.1)
     return log.rewards.mean()
+
+def broken(log, target):
+    return 1 / 0
 """
 
 
@@ -32,7 +35,7 @@ def wait_for(condition):
 
 @pytest.fixture
 def cluster(tmp_path):
-    """The scheduler's address, and two workers whose folder is not the command's."""
+    """The address, the scheduler and two workers, whose folder is not the command's."""
     folder, processes = tmp_path / "elsewhere", []
     folder.mkdir()
 
@@ -53,29 +56,48 @@ def cluster(tmp_path):
         address = json.loads((folder / "found.json").read_text())["address"]
         for _ in range(2):
             start("worker", address, "--nthreads=1", "--no-nanny", "--local-directory=.")
-        yield address, processes[1:]
+        yield address, *processes
     finally:
         for process in processes:
             process.kill()
             process.wait()
 
 
-def test_a_sweep_with_the_users_own_code_survives_a_killed_worker(tmp_path, cluster, monkeypatch):
-    address, workers = cluster
+def under_way(folder, *overrides):
+    """A sweep that has saved some repetitions, and has more to do."""
+    words = [BIN / "cgope-sweep", *arguments(folder, *overrides)]
+    command = subprocess.Popen(words, stderr=subprocess.PIPE, text=True)
+    wait_for(lambda: len(list(folder.glob(".checkpoints/*/*.json"))) >= 8 or command.poll())
+    assert command.poll() is None, command.stderr.read()
+    return command
+
+
+def test_the_users_own_code_on_a_cluster_that_falls_apart(tmp_path, cluster, monkeypatch):
+    address, scheduler, worker, _ = cluster
     monkeypatch.chdir(tmp_path)
     Path("only_here.py").write_text(MINE)
     overrides = ["repetitions=20", "proxy.k=[2,8]", "+estimators.Mine._target_=only_here.slow_mean"]
-    remote = arguments("remote", *overrides, "runner.backend=dask", f"runner.address={address}")
-    command = subprocess.Popen([BIN / "cgope-sweep", *remote])
-    wait_for(
-        lambda: len(list(tmp_path.glob("remote/.checkpoints/*/*.json"))) >= 8 or command.poll()
-    )
-    assert command.poll() is None
-    workers[0].kill()
-    assert command.wait(120) == 0
+    remote = [*overrides, "runner.backend=dask", f"runner.address={address}"]
+    command = under_way(tmp_path / "remote", *remote)
+    worker.kill()
+    errors = command.communicate(timeout=120)[1]
+    assert command.returncode == 0, errors
     local = sweep(tmp_path / "local", *overrides)
     for table in ("summary.csv", "estimates.csv", "cells.csv"):
         assert (tmp_path / "remote/figure1" / table).read_bytes() == (local / table).read_bytes()
+
+    broken = arguments("broken", *remote, "+estimators.Mine._target_=only_here.broken")
+    failed = subprocess.run([BIN / "cgope-sweep", *broken], capture_output=True, text=True)
+    assert failed.returncode == 1
+    assert "only_here.py line 8" in failed.stderr
+
+    command = under_way(tmp_path / "cut", *remote)
+    scheduler.kill()
+    errors = command.communicate(timeout=120)[1]
+    assert command.returncode == 1
+    assert "the scheduler dropped the work" in errors
+    assert "Traceback" not in errors
+    assert not (tmp_path / "cut/figure1").exists()
 
 
 def test_without_an_address_it_starts_its_own_cluster(tmp_path):

@@ -32,7 +32,7 @@ def test_a_full_disk(tmp_path, monkeypatch, capsys, doomed):
     with monkeypatch.context() as patch:
         patch.setattr(Path, "replace", failing)
         assert cli.sweep(arguments(tmp_path / "cut", "repetitions=4")) == 1
-    assert "No space left on device" in capsys.readouterr().err
+    assert f"{doomed} cannot be written (No space left on device)" in capsys.readouterr().err
     folder = tmp_path / "cut/figure1"
     if (folder / "summary.csv").exists():
         assert (
@@ -59,6 +59,22 @@ def test_a_repetition_that_raises(tmp_path, capsys):
     assert not (tmp_path / "figure1").exists()
     assert cli.sweep(texts) == 0
     assert (len(calls), set(read(tmp_path / "figure1").repetitions)) == (4, {3})
+
+
+def exits(log, target):
+    sys.exit(0)
+
+
+def gives_nan(log, target):
+    return float("nan")
+
+
+@pytest.mark.parametrize(("name", "status"), [("exits", 1), ("gives_nan", 2)])
+def test_a_repetition_without_an_answer(tmp_path, capsys, name, status):
+    texts = arguments(tmp_path, f"+estimators.Mine._target_=test_faults.{name}")
+    assert cli.sweep(texts) == status
+    assert "repetition 0" in capsys.readouterr().err
+    assert not (tmp_path / "figure1").exists()
 
 
 def test_a_second_run_in_the_same_folder_is_refused(tmp_path, monkeypatch, capsys):

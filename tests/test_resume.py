@@ -40,12 +40,15 @@ def test_more_repetitions_reuse_the_first_and_other_settings_do_not(tmp_path, co
     assert grown.equals(read(sweep(tmp_path / "b", "repetitions=5")))
 
 
-def test_a_truncated_checkpoint_is_computed_again(tmp_path, computed):
+def test_a_damaged_checkpoint_is_computed_again(tmp_path, computed):
     expected = read(sweep(tmp_path))
     (path,) = tmp_path.glob(".checkpoints/*/1.json")
-    path.write_text(path.read_text()[:50])
-    assert read(sweep(tmp_path)).equals(expected)
-    assert computed == [0, 1, 2, 1]
+    whole = path.read_text()
+    damaged = [whole[:50], whole.replace('"DM": [0.', '"DM": [9.'), "{}", "[]", "7"]
+    for text in damaged:
+        path.write_text(text)
+        assert read(sweep(tmp_path)).equals(expected)
+    assert computed == [0, 1, 2] + [1] * len(damaged)
 
 
 def test_a_change_to_code_that_an_estimator_imports_is_noticed(tmp_path):

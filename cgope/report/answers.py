@@ -93,14 +93,13 @@ def _advice(comparison: Comparison, numbers: Numbers) -> str:
     if advice.action == "more_logs":
         events = f"about {advice.logged_events:,} events in all"
         return f"More of the same logs would help: {goal} takes {events}."
-    also = ""
-    if advice.logged_events:
-        also = f", and about {advice.logged_events:,} of the present kind in all"
-    return (
+    text = (
         "More of the same logs would not settle it, since the doubt is about the new items. "
-        f"Explore them: {goal} takes about {advice.exploring_events:,} events that show "
-        f"them{also}."
+        f"Explore them: {goal} takes about {advice.exploring_events:,} events that show them."
     )
+    if advice.logged_events:
+        text += f" Beside those, the old items need a log of about {advice.logged_events:,} events."
+    return text
 
 
 def method_rows(result: "Evaluation", numbers: Numbers) -> list[tuple[str, str, list[str]]]:
