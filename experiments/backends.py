@@ -67,6 +67,8 @@ def _loky(n_jobs: int) -> Iterator[Execute]:
     try:
         with warnings.catch_warnings(), ExitStack() as stack:
             warnings.filterwarnings("ignore", r"\d+ tasks ", module="joblib")  # on cancelled tasks
+            # A worker whose caches of worlds have grown is replaced, and no task is lost.
+            warnings.filterwarnings("ignore", "A worker stopped while", module="joblib")
             options = {"initializer": _exit_with, "initargs": (os.getpid(),)}
             stack.enter_context(parallel_config("loky", **options))
             yield execute

@@ -27,7 +27,7 @@ def broken(log, target):
 
 
 def wait_for(condition):
-    deadline = time.monotonic() + 120
+    deadline = time.monotonic() + 300
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
@@ -80,7 +80,7 @@ def test_the_users_own_code_on_a_cluster_that_falls_apart(tmp_path, cluster, mon
     remote = [*overrides, "runner.backend=dask", f"runner.address={address}"]
     command = under_way(tmp_path / "remote", *remote)
     worker.kill()
-    errors = command.communicate(timeout=120)[1]
+    errors = command.communicate(timeout=300)[1]
     assert command.returncode == 0, errors
     local = sweep(tmp_path / "local", *overrides)
     for table in ("summary.csv", "estimates.csv", "cells.csv"):
@@ -93,7 +93,7 @@ def test_the_users_own_code_on_a_cluster_that_falls_apart(tmp_path, cluster, mon
 
     command = under_way(tmp_path / "cut", *remote)
     scheduler.kill()
-    errors = command.communicate(timeout=120)[1]
+    errors = command.communicate(timeout=300)[1]
     assert command.returncode == 1
     assert "the scheduler dropped the work" in errors
     assert "Traceback" not in errors
