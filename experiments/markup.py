@@ -21,7 +21,7 @@ def latex_table(header: Sequence[str], rows: Iterable[Sequence[str]], caption: s
 
     lines = [
         r"\begin{table*}",
-        r"\centering\footnotesize",
+        r"\centering\scriptsize\setlength{\tabcolsep}{3pt}",
         rf"\caption{{{_latex(caption)}}}",
         rf"\begin{{tabular}}{{{'l' * len(header)}}}",
         r"\toprule",
