@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from studies import read, sweep
 from tables import assert_expected, example
 
 import cgope
@@ -41,18 +40,6 @@ def test_learn_then_evaluate(tmp_path, monkeypatch, capsys):
         re.search(r"cgope learn.*?holdout.csv", commands, re.DOTALL)[0]
         in (ROOT / "README.md").read_text()
     )
-
-
-def test_the_own_estimator_and_experiment(tmp_path, monkeypatch, no_figures):
-    monkeypatch.chdir(tmp_path)
-    for text in blocks("sweeps.md", "python") + blocks("sweeps.md", "yaml"):
-        path = Path(re.search(r"# (my_conf/[\w/.]+)", text)[1])
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text)
-    own = "estimators=[paper,clipped]", "--config-dir=my_conf"
-    summary = read(sweep(tmp_path, *own, experiment="noise"))
-    found = summary.query("estimator == 'ClippedPDR'")
-    assert found["environment.reward_std"].tolist() == [0, 0.1, 0.3, 1]
 
 
 def test_the_sql_gives_tables_that_evaluate_reads():

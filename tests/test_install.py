@@ -57,8 +57,8 @@ def test_the_wheel_holds_every_source_under_one_name(wheel, source):
 
 def test_the_estimator_of_the_docs_reaches_tables_and_figures(commands, tmp_path):
     page = (ROOT / "docs/sweeps.md").read_text()
-    files = re.findall(r"```\w+\n# (my_conf/\S+)\n(.*?)```", page, flags=re.DOTALL)
-    for name, text in files:
+    for text in re.findall(r"```(?:python|yaml)\n(.*?)```", page, flags=re.DOTALL):
+        name = re.search(r"# (my_conf/[\w/.]+)", text)[1]
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
     own = ["--config-dir", "my_conf", "estimators=[paper,clipped]", "runner.n_jobs=2", "-m"]
@@ -74,6 +74,8 @@ def test_the_estimator_of_the_docs_reaches_tables_and_figures(commands, tmp_path
         folder = tmp_path / "out" / name / "default"
         assert read(folder).query("estimator == 'ClippedPDR'").mse.gt(0).sum() > 0
         assert "ClippedPDR" in run(commands / "python", "-c", labels, folder, cwd=tmp_path)
+    swept = read(tmp_path / "out/noise/default").query("estimator == 'ClippedPDR'")
+    assert swept["environment.reward_std"].tolist() == [0, 0.1, 0.3, 1]
 
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])
