@@ -3,20 +3,14 @@
 import re
 import shlex
 import sqlite3
-from pathlib import Path
 
 import pandas as pd
 import pytest
+from pages import ROOT, blocks
 from tables import assert_expected, example
 
 import cgope
 from cgope import cli
-
-ROOT = Path(__file__).parent.parent
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
 
 
 @pytest.mark.parametrize(
@@ -26,13 +20,13 @@ def blocks(page, language):
 def test_python_examples(page, printed, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     cli.main(["example", "shop"])
-    exec("\n".join(blocks(page, "python")), {})
+    exec("\n".join(blocks(f"docs/{page}", "python")), {})
     assert printed in capsys.readouterr().out
 
 
 def test_learn_then_evaluate(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    commands = blocks("learn.md", "sh")[0]
+    commands = blocks("docs/learn.md", "sh")[0]
     for command in commands.replace("\\\n", "").splitlines():
         assert cli.main(shlex.split(command)[1:]) == 0
     assert re.search(r"(?s)a lift of \+.*the baseline, production", capsys.readouterr().out)
@@ -57,7 +51,7 @@ def test_the_sql_gives_tables_that_evaluate_reads():
     for name, table in warehouse.items():
         table.to_sql(name, connection, index=False)
     result = cgope.evaluate(
-        *(pd.read_sql(query, connection) for query in blocks("logging.md", "sql"))
+        *(pd.read_sql(query, connection) for query in blocks("docs/logging.md", "sql"))
     )
     connection.close()
     assert_expected(result["target"].estimates["PIPS"].value, 0.87)

@@ -1,4 +1,3 @@
-import re
 import shlex
 from html.parser import HTMLParser
 from pathlib import Path
@@ -9,6 +8,7 @@ import pytest
 import twins
 from hypothesis import given, settings
 from matplotlib import pyplot
+from pages import blocks
 from sklearn.linear_model import LinearRegression
 from sklearn.neighbors import KNeighborsRegressor
 from tables import EXPECTED, assert_expected, codes, evaluate, example, flags
@@ -331,7 +331,7 @@ def test_the_readme_shows_the_examples_run(tmp_path, capsys, monkeypatch):
     assert cli.main(shlex.split(command.replace("\\\n", ""))[1:]) == 0
     printed, readme = capsys.readouterr().out, (ROOT / "README.md").read_text()
     assert command in readme
-    assert re.search(r"```text\n(.*?)\n```", readme, re.DOTALL)[1] in printed
+    assert blocks("README.md", "text")[0] in printed
 
     Path("shop/events.csv").write_text("mine")
     assert cli.main(["example", "shop"]) == 2

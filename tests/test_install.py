@@ -8,10 +8,10 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from pages import ROOT, blocks
 from studies import SMALL_WORLD, arguments, read
 
 pytestmark = pytest.mark.install
-ROOT = Path(__file__).parent.parent
 
 
 def run(*command, cwd=None):
@@ -56,8 +56,7 @@ def test_the_wheel_holds_every_source_under_one_name(wheel, source):
 
 
 def test_the_estimator_of_the_docs_reaches_tables_and_figures(commands, tmp_path):
-    page = (ROOT / "docs/sweeps.md").read_text()
-    for text in re.findall(r"```(?:python|yaml)\n(.*?)```", page, flags=re.DOTALL):
+    for text in blocks("docs/sweeps.md", "python") + blocks("docs/sweeps.md", "yaml"):
         name = re.search(r"# (my_conf/[\w/.]+)", text)[1]
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
