@@ -1,4 +1,4 @@
-"""The examples in the README and the docs."""
+"""The project's folder, and the examples in its README and docs."""
 
 import re
 from pathlib import Path

@@ -2,10 +2,11 @@ import json
 from pathlib import Path
 
 import pytest
+from pages import ROOT
 
 
 def test_the_benchmark_stops_where_cgope_and_plain_numpy_differ(tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).parent.parent / "scripts/bench")
+    monkeypatch.syspath_prepend(ROOT / "scripts/bench")
     from processes import Bench
 
     bench = Bench(tmp_path, scale=0.001, rounds=1, threads=2, obp_python=Path())

@@ -1,16 +1,15 @@
 """The calibration study: its world, its scoring and its committed results."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
 from cgope.experiments import cli
 from cgope.experiments.calibration.scoring import settings_of
 from cgope.experiments.results import Results
+from pages import ROOT
 from studies import environment, read
 
-RESULTS = Path(__file__).parent.parent / "results"
+RESULTS = ROOT / "results"
 SMALL = ["environment.n_items=80", "environment.n_candidates=8", "environment.n_requests=500"]
 
 

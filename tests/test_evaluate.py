@@ -8,7 +8,7 @@ import pytest
 import twins
 from hypothesis import given, settings
 from matplotlib import pyplot
-from pages import blocks
+from pages import ROOT, blocks
 from sklearn.linear_model import LinearRegression
 from sklearn.neighbors import KNeighborsRegressor
 from tables import EXPECTED, assert_expected, codes, evaluate, example, flags
@@ -17,7 +17,6 @@ from worlds import assert_same, random_world, seeds, table
 import cgope
 from cgope import cli
 
-ROOT = Path(__file__).parent.parent
 SHARED = {"same_for_all": ["logged", "target"]}
 
 

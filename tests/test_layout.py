@@ -1,11 +1,10 @@
 import ast
 import subprocess
 import sys
-from pathlib import Path
+
+from pages import ROOT
 
 import cgope
-
-ROOT = Path(__file__).parent.parent
 
 
 def absolute_imports(folder):

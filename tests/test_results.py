@@ -3,15 +3,14 @@
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from cgope.experiments.claims.ledger import write_ledger
 from cgope.experiments.figures import KINDS
 from cgope.experiments.results import Results
+from pages import ROOT
 from studies import read, sweep
 
-ROOT = Path(__file__).parent.parent
 RESULTS = ROOT / "results"
 
 
