@@ -1,0 +1,102 @@
+format_version: 1
+experiment: table5
+overrides:
+- n=80
+- repetitions=3
+'n': 80
+repetitions: 3
+seed: 0
+title: 'Table 5: PDR with the pointwise (logistic) and the pairwise reward model'
+reproduce: true
+grid:
+  models:
+    reward_model:
+    - logistic
+    - pairwise
+estimators:
+  IPS:
+    _target_: cgope.estimators.ips
+  SNIPS:
+    _target_: cgope.estimators.snips
+  DM:
+    _target_: cgope.estimators.dm
+  DR:
+    _target_: cgope.estimators.dr
+  IIPS:
+    _target_: cgope.estimators.iips
+  IDR:
+    _target_: cgope.estimators.idr
+  PIPS:
+    _target_: cgope.estimators.pips
+  PDR:
+    _target_: cgope.estimators.pdr
+learner: null
+learners: {}
+measures: {}
+figure:
+  kind: curves
+  columns: null
+  hide:
+  - IPS
+  - SNIPS
+  - DM
+  - DR
+  - IIPS
+  - IDR
+  - PIPS
+table:
+  metrics:
+  - mse
+  - squared_bias
+  - variance
+  published:
+  - estimator: PDR
+    reward_model: logistic
+    mse: 5.1e-07
+    squared_bias: 4.75e-07
+    variance: 3.5e-08
+  - estimator: PDR
+    reward_model: pairwise
+    mse: 2.12e-07
+    squared_bias: 1.77e-07
+    variance: 3.52e-08
+environment:
+  _target_: cgope.experiments.environments.open_bandit.OpenBandit
+  path: null
+  label: null
+  campaign: all
+  keep: 0.5
+  selection: first
+  thompson_draws: 100000
+  seed: 0
+reward_model:
+  _target_: cgope.CrossFit
+  estimator:
+    _target_: sklearn.pipeline.make_pipeline
+    _args_:
+    - _target_: sklearn.preprocessing.MinMaxScaler
+    - _target_: cgope.experiments.merged_rows.MergedLogisticRegression
+      C: 1.0
+      solver: newton-cholesky
+      tol: 1.0e-08
+  folds: 3
+  seed: 0
+  scale: 1.0
+proxy:
+  _target_: cgope.KMeans
+  k: 20
+  max_iter: 100
+  seed: 0
+warnings: []
+versions:
+  python: 3.11.7
+  cgope: 0.1.0
+  numpy: 2.4.6
+  scipy: 1.17.1
+  pandas: 3.1.2
+  scikit-learn: 1.9.1
+  numba: 0.68.1
+  hydra-core: 1.3.8
+  joblib: 1.6.0
+  jax: 0.10.2
+  optax: 0.2.9
