@@ -4,24 +4,24 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .candidates import Candidates
-    from .checks import InputError, Unavailable
+    from .commands.evaluate import evaluate
+    from .commands.learn import learn
+    from .data.candidates import Candidates
+    from .data.log import Log
     from .estimation import Estimates, estimate
-    from .evaluation import evaluate
     from .inference import Estimate
-    from .learning.job import learn
     from .learning.learner import PolicyLearner
-    from .learning.result import Learned
-    from .log import Log
     from .obp import from_obp
     from .proxies.classes import Classes
     from .proxies.kmeans import KMeans
     from .proxies.nearest import Nearest
     from .replay import Replay
+    from .report.learned import Learned
     from .report.result import Evaluation
     from .rewards.crossfit import CrossFit
     from .rewards.given import Predictions
     from .rewards.pairwise import Pairwise
+    from .runtime.validation import InputError, Unavailable
 
 __all__ = [
     "Candidates",
@@ -48,26 +48,26 @@ __all__ = [
 
 # Names load on first use, so that a command's --help does not wait for numba and scikit-learn.
 _MODULES = {
-    "Candidates": "candidates",
+    "Candidates": "data.candidates",
     "Classes": "proxies.classes",
     "CrossFit": "rewards.crossfit",
     "Estimate": "inference",
     "Estimates": "estimation",
     "Evaluation": "report.result",
-    "InputError": "checks",
+    "InputError": "runtime.validation",
     "KMeans": "proxies.kmeans",
-    "Learned": "learning.result",
-    "Log": "log",
+    "Learned": "report.learned",
+    "Log": "data.log",
     "Nearest": "proxies.nearest",
     "Pairwise": "rewards.pairwise",
     "PolicyLearner": "learning.learner",
     "Predictions": "rewards.given",
     "Replay": "replay",
-    "Unavailable": "checks",
+    "Unavailable": "runtime.validation",
     "estimate": "estimation",
-    "evaluate": "evaluation",
+    "evaluate": "commands.evaluate",
     "from_obp": "obp",
-    "learn": "learning.job",
+    "learn": "commands.learn",
 }
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from .arguments import parser
+from .commands.arguments import parser
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -21,8 +21,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _run(command: str, **options: Any) -> int:
     # The commands import what they need themselves, which --help should not wait for.
-    from .checks import InputError
     from .report.terminal import printable
+    from .runtime.validation import InputError
 
     try:
         COMMANDS[command](**options)
@@ -36,7 +36,7 @@ def _run(command: str, **options: Any) -> int:
 
 
 def _example(folder: Path) -> None:
-    from .example import write_example
+    from .commands.example import write_example
 
     command = write_example(folder)
     print(f"Wrote the logs of a simulated shop to {folder}. Evaluate them with:\n", file=sys.stderr)
@@ -45,7 +45,7 @@ def _example(folder: Path) -> None:
 
 def _evaluate(target: list[str], as_json: bool, html: Path | None, **options: Any) -> None:
     _status("Reading the tables")
-    from .evaluation import evaluate
+    from .commands.evaluate import evaluate
     from .tables.naming import unique_names
 
     targets = unique_names(map(_named_file, target))
@@ -58,8 +58,8 @@ def _learn(
     out: Path, holdout: Path | None, as_json: bool, html: Path | None, **options: Any
 ) -> None:
     _status("Reading the tables")
-    from .learning.job import learn
-    from .tables.saving import format_of, save
+    from .commands.learn import learn
+    from .tables.formats.saving import format_of, save
 
     _check_outputs(
         {"--out": out, "--holdout": holdout, "--html": html}, list(map(options.get, INPUTS))
@@ -95,7 +95,7 @@ def _keywords(options: dict[str, Any]) -> dict[str, Any]:
 
 def _report(result: Any, evaluation: Any, as_json: bool, html: Path | None) -> None:
     from .report.wording import feature_notes
-    from .writing import write_text
+    from .runtime.writing import write_text
 
     if html is not None:
         write_text(html, result.to_html())
@@ -131,7 +131,7 @@ def _named_file(text: str) -> tuple[str, str]:
 
 
 def _pairs(flag: str, texts: list[str]) -> dict[str, str]:
-    from .checks import InputError
+    from .runtime.validation import InputError
 
     pairs: dict[str, str] = {}
     for text in texts:
@@ -144,7 +144,7 @@ def _pairs(flag: str, texts: list[str]) -> dict[str, str]:
 
 
 def _check_outputs(outputs: dict[str, Path | None], inputs: list[Any]) -> None:
-    from .checks import InputError
+    from .runtime.validation import InputError
 
     patterns = [str(Path(one).expanduser()) for one in inputs if one]
     matches = [name for one in patterns for name in glob.glob(one, recursive=True)]  # noqa: PTH207

@@ -5,15 +5,22 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from .candidates import Candidates
-from .checks import InputError, Unavailable, as_floats, check_choice, check_length, check_number
+from .data.candidates import Candidates
+from .data.log import Log
 from .estimators import BUILT_IN, Estimator
 from .inference import Estimate
-from .log import Log
 from .proxies import Proxy
 from .proxies.nearest import Nearest
 from .replay import Replay
 from .rewards import RewardModel
+from .runtime.validation import (
+    InputError,
+    Unavailable,
+    as_floats,
+    check_choice,
+    check_length,
+    check_number,
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -5,10 +5,10 @@ Equation numbers are those of Wang, Shi, Shabbeer and London (RecSys 2025).
 
 from collections.abc import Callable
 
-from .checks import Floats, Unavailable
+from .data.log import Log
 from .inference import Estimate
-from .log import Log
 from .replay import Replay
+from .runtime.validation import Floats, Unavailable
 
 Estimator = Callable[[Log, Replay], Estimate | float]
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
-from .checks import Floats, Ints
+from .runtime.validation import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

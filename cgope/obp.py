@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .candidates import Candidates
-from .checks import Floats, InputError, Ints, as_codes, as_floats, check_length
-from .log import Log
+from .data.candidates import Candidates
+from .data.log import Log
 from .rewards.given import Predictions
+from .runtime.validation import Floats, InputError, Ints, as_codes, as_floats, check_length
 
 
 def from_obp(

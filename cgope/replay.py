@@ -7,11 +7,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 from . import weights
-from .candidates import Candidates
-from .checks import Floats, InputError, Unavailable, check_number, read_only
-from .log import Log, check_candidates
+from .data.candidates import Candidates
+from .data.log import Log, check_candidates
 from .proxies import Proxy
 from .rewards import Fitted, RewardModel
+from .runtime.validation import Floats, InputError, Unavailable, check_number, read_only
 from .weights import Support
 
 T = TypeVar("T")

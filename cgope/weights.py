@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .batches import in_batches
-from .candidates import Candidates, locate, take
-from .checks import Flags, Floats, Ints, Unavailable, read_only
-from .compiled import kernel
-from .lists import Lists, is_old, probability_of, softmax
-from .log import Log
+from .data.batches import in_batches
+from .data.candidates import Candidates, locate, take
+from .data.log import Log
+from .data.ragged import Lists, is_old, probability_of, softmax
+from .runtime.compiled import kernel
+from .runtime.validation import Flags, Floats, Ints, Unavailable, read_only
 
 
 class Support(NamedTuple):

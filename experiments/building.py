@@ -8,12 +8,12 @@ from hydra.errors import InstantiationException
 from hydra.utils import get_object, instantiate
 
 from cgope import InputError, PolicyLearner
-from cgope.checks import check_number
 from cgope.estimators import BUILT_IN, Estimator
 from cgope.learning import require_extra
 from cgope.learning.learner import checked_budget
 from cgope.proxies import Proxy
 from cgope.rewards import RewardModel
+from cgope.runtime.validation import check_number
 
 from . import trial
 from .composing import Point, Settings

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cgope import InputError
-from cgope.checks import check_choice, check_number
 from cgope.learning import NO_EXTRA, has_extra
+from cgope.runtime.validation import check_choice, check_number
 
 from .backends import BACKENDS, check_backend
 from .building import Builder

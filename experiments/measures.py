@@ -3,9 +3,9 @@
 import numpy as np
 
 from cgope import Log, Replay, Unavailable
-from cgope.batches import in_batches
-from cgope.candidates import take
-from cgope.checks import Floats, Ints, check_number
+from cgope.data.batches import in_batches
+from cgope.data.candidates import take
+from cgope.runtime.validation import Floats, Ints, check_number
 
 
 def bias_old(log: Log, target: Replay) -> float:

@@ -5,8 +5,8 @@ from typing import Self
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from cgope.batches import distinct
-from cgope.checks import Floats
+from cgope.data.batches import distinct
+from cgope.runtime.validation import Floats
 
 
 class MergedLogisticRegression(LogisticRegression):

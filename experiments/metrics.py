@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from cgope.checks import Floats
+from cgope.runtime.validation import Floats
 
 DRAWS = 4000
 COLUMNS = ["mse", "mse_se", "bias", "bias_se", "squared_bias", "variance", "repetitions"]

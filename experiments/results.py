@@ -8,7 +8,7 @@ import pandas as pd
 from omegaconf import OmegaConf
 
 from cgope import InputError
-from cgope.writing import write_text
+from cgope.runtime.writing import write_text
 
 from .fingerprint import digest
 from .storage import write_csv

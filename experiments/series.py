@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cgope.checks import Floats
+from cgope.runtime.validation import Floats
 
 from .metrics import bootstrap, like_one_repetition, mean_draws, normals, ratio
 from .results import Results

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from cgope.writing import write_text
+from cgope.runtime.writing import write_text
 
 
 def write_csv(path: Path, frame: pd.DataFrame) -> None:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from threadpoolctl import ThreadpoolController
 
 from cgope import InputError
-from cgope.threads import limited_to
+from cgope.runtime.threads import limited_to
 
 from .trial import Cell
 

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from cgope import Candidates, Estimate, PolicyLearner, Replay, Unavailable
-from cgope.checks import check_number
 from cgope.estimation import apply_estimators
 from cgope.estimators import Estimator
 from cgope.proxies import Proxy
 from cgope.rewards import RewardModel
+from cgope.runtime.validation import check_number
 
 from .environments import Environment
 from .learning.scoring import learned_value

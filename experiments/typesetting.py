@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from cgope import InputError
-from cgope.checks import check_choice
-from cgope.writing import write_text
+from cgope.runtime.validation import check_choice
+from cgope.runtime.writing import write_text
 
 from .markup import latex_table, markdown_table
 from .results import Results

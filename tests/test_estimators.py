@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from worlds import as_arrays, assert_same, candidates, random_world, run, seeds, table
 
 import cgope
-from cgope import batches
+from cgope.data import batches
 from cgope.proxies import kmeans
 
 EXAMPLE = Path(__file__).parent / "data" / "example"

@@ -6,7 +6,7 @@ from cgope.experiments.environments import generators
 from studies import environment, read
 
 import cgope
-from cgope.candidates import take
+from cgope.data.candidates import take
 
 ONE = [
     "environment.logged=popularity",

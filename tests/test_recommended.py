@@ -13,13 +13,13 @@ from omegaconf import OmegaConf
 from worlds import as_arrays, random_world, seeds
 
 import cgope
-from cgope.candidates import take
-from cgope.log import replacing
-from cgope.recommending import ridge
-from cgope.recommending.advice import advise
-from cgope.recommending.basis import FEATURES, Basis
-from cgope.recommending.interval import Interval
-from cgope.recommending.recommendation import appraise
+from cgope.data.candidates import take
+from cgope.data.log import replacing
+from cgope.verdict.advice import advise
+from cgope.verdict.compare import appraise
+from cgope.verdict.interval import Interval
+from cgope.verdict.model import posterior
+from cgope.verdict.model.basis import FEATURES, Basis
 
 SHARED = {"same_for_all": ["logged", "target"]}
 
@@ -108,7 +108,7 @@ def test_the_ridge_is_the_posterior_mean_and_drops_a_useless_block():
     names = np.array(["constant"] + [FEATURES[0]] * 10 + [FEATURES[1]] * 10)
     values = rows[:, 1:11] @ rng.normal(0, 0.25, 10) + rng.normal(0, 0.5, 2000)
     values = (values - values.mean()) / (unit := values.std())
-    model = ridge.fit(ridge.Moments(names, rows.T @ rows, rows.T @ values, 2000), FEATURES)
+    model = posterior.fit(posterior.Moments(names, rows.T @ rows, rows.T @ values, 2000), FEATURES)
     padded = np.vstack([rows, np.diag(np.sqrt(model.noise / model.prior))])
     twin = np.linalg.lstsq(padded, np.append(values, np.zeros(21)))[0]
     assert model.coefficients == pytest.approx(twin, abs=1e-9)

@@ -18,11 +18,14 @@ from threadpoolctl import threadpool_limits
 from worlds import seeds
 
 import cgope
-from cgope import batches, candidates, threads
-from cgope.example import example_tables
-from cgope.recommending import blend
-from cgope.tables import coding, delimited, features, files, sorting, spill, stored
+from cgope.commands.example import example_tables
+from cgope.data import batches, candidates
+from cgope.runtime import threads
+from cgope.tables import features
+from cgope.tables.candidates import coding, sorting, spill, stored
+from cgope.tables.formats import delimited, files
 from cgope.tables.table import Table
+from cgope.verdict.model import blend
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from ..checks import InputError
+from ..runtime.validation import InputError
 
 METHODS = ("potec", "dr-pg", "ips-pg", "regression")
 NO_EXTRA = (

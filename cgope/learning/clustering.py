@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
-from ..checks import Floats, Ints, read_only
-from ..lists import Lists
+from ..data.ragged import Lists
+from ..runtime.validation import Floats, Ints, read_only
 from .regressors import Regressor
 
 ITEMS_FITTED, CONTEXTS_PROFILED = 50_000, 32

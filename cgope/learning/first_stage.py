@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..checks import Floats, Ints
+from ..runtime.validation import Floats, Ints
 from . import networks
 from .networks import Budget, Scaler
 from .regressors import Towers

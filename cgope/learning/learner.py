@@ -9,9 +9,14 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, is_classifier
 from sklearn.utils.validation import check_is_fitted
 
-from ..batches import batches, distinct
-from ..candidates import Candidates, sizes, take
-from ..checks import (
+from ..data.batches import batches, distinct
+from ..data.candidates import Candidates, sizes, take
+from ..data.log import Log, check_candidates
+from ..data.ragged import Lists, softmax
+from ..proxies import item_features
+from ..rewards.folds import split
+from ..rewards.learners import check_learner
+from ..runtime.validation import (
     Flags,
     Floats,
     InputError,
@@ -23,11 +28,6 @@ from ..checks import (
     check_length,
     check_number,
 )
-from ..lists import Lists, softmax
-from ..log import Log, check_candidates
-from ..proxies import item_features
-from ..rewards.folds import split
-from ..rewards.learners import check_learner
 from . import METHODS, require_extra, stages
 from .clustering import cluster, reward_profiles
 from .first_stage import fit_first_stage

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..checks import Floats
+from ..runtime.validation import Floats
 
 Layers = list[tuple[Any, Any]]  # weights and biases
 WILD = 10  # standard deviations

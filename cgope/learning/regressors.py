@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.preprocessing import FunctionTransformer
 
-from ..batches import distinct
-from ..checks import Floats, Ints
-from ..compiled import kernel
-from ..lists import Lists
-from ..log import Log, context_codes, replacing, shown_lists
+from ..data.batches import distinct
+from ..data.log import Log, context_codes, replacing, shown_lists
+from ..data.ragged import Lists
 from ..proxies import item_features
 from ..proxies.partition import class_means
 from ..rewards import learners
 from ..rewards.differences import count_pairs, fit_differences
+from ..runtime.compiled import kernel
+from ..runtime.validation import Floats, Ints
 from . import networks
 from .networks import Budget, Layers, Scaler
 

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..batches import batches, distinct, in_batches
-from ..candidates import Candidates, locate, take
-from ..checks import Flags, Floats, Ints, read_only
-from ..compiled import kernel
-from ..lists import Lists, places
-from ..log import Log, context_codes, shown_lists
+from ..data.batches import batches, distinct, in_batches
+from ..data.candidates import Candidates, locate, take
+from ..data.log import Log, context_codes, shown_lists
+from ..data.ragged import Lists, places
 from ..proxies.partition import class_propensities
+from ..runtime.compiled import kernel
+from ..runtime.validation import Flags, Floats, Ints, read_only
 from ..weights import propensities
 from .regressors import Model
 

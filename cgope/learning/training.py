@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
-from ..checks import Ints
+from ..runtime.validation import Ints
 from .networks import Budget, features
 
 BATCH = 128

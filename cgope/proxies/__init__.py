@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Protocol, runtime_checkable
 
-from ..candidates import Candidates
-from ..checks import Floats, Ints, Unavailable
-from ..lists import Lists
-from ..log import Log
+from ..data.candidates import Candidates
+from ..data.log import Log
+from ..data.ragged import Lists
+from ..runtime.validation import Floats, Ints, Unavailable
 
 # For the candidates in the lists of some events: a number for each one's class, and its centroid.
 # Two candidates get one number only if their class is the same, in the same partition.

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..batches import in_batches
-from ..candidates import Candidates, take
-from ..checks import Floats, InputError, Ints, as_labels
-from ..lists import Lists
-from ..log import Log
+from ..data.batches import in_batches
+from ..data.candidates import Candidates, take
+from ..data.log import Log
+from ..data.ragged import Lists
+from ..runtime.validation import Floats, InputError, Ints, as_labels
 from . import Describe, item_features
 from .partition import Partition, class_means, class_weights, require_logged_probabilities
 

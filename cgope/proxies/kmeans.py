@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..batches import in_batches
-from ..candidates import Candidates, take
-from ..checks import Floats, Ints, check_number
-from ..compiled import kernel
-from ..lists import Lists, places
-from ..log import Log
+from ..data.batches import in_batches
+from ..data.candidates import Candidates, take
+from ..data.log import Log
+from ..data.ragged import Lists, places
+from ..runtime.compiled import kernel
+from ..runtime.validation import Floats, Ints, check_number
 from . import Describe, item_features
 from .lloyd import cluster_lists
 from .nearest import Nearest

@@ -6,9 +6,9 @@ vectorise without reordering any sum. Their rows are padded to a multiple of `LA
 
 import numpy as np
 
-from ..checks import Floats, Ints
-from ..compiled import kernel, prefetch
-from ..lists import Lists
+from ..data.ragged import Lists
+from ..runtime.compiled import kernel, prefetch
+from ..runtime.validation import Floats, Ints
 
 LANES = 4
 SORTED_BY_RANK = 128  # for up to this many items, comparing all pairs beats a sort

@@ -5,12 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from ..batches import in_batches
-from ..candidates import Candidates, take
-from ..checks import Flags, Floats, Ints
-from ..compiled import kernel, prefetch, unordered_kernel
-from ..lists import Lists, is_old
-from ..log import Log
+from ..data.batches import in_batches
+from ..data.candidates import Candidates, take
+from ..data.log import Log
+from ..data.ragged import Lists, is_old
+from ..runtime.compiled import kernel, prefetch, unordered_kernel
+from ..runtime.validation import Flags, Floats, Ints
 from ..weights import propensities
 from . import Describe, item_features
 

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..checks import Flags, Floats, Ints, Unavailable
-from ..compiled import kernel
-from ..lists import Lists, is_old
-from ..log import Log
+from ..data.log import Log
+from ..data.ragged import Lists, is_old
+from ..runtime.compiled import kernel
+from ..runtime.validation import Flags, Floats, Ints, Unavailable
 
 
 class Partition(NamedTuple):

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..cautions import percent
-from ..recommending.advice import TippingPoint
-from ..recommending.recommendation import Comparison
+from ..verdict.advice import TippingPoint
+from ..verdict.compare import Comparison
+from ..verdict.warnings import percent
 from .wording import Numbers
 
 if TYPE_CHECKING:

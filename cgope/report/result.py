@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from ..cautions import Caution
 from ..inference import Estimate
-from ..recommending.recommendation import Comparison, Recommendation
+from ..verdict.compare import Comparison, Recommendation
+from ..verdict.warnings import Caution
 from . import page, terminal
 
 if TYPE_CHECKING:

@@ -3,8 +3,8 @@
 import math
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..cautions import BLOCKING, percent
 from ..inference import Estimate
+from ..verdict.warnings import BLOCKING, percent
 
 if TYPE_CHECKING:
     from .result import Evaluation, TargetResult

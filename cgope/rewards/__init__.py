@@ -2,9 +2,9 @@
 
 from typing import Protocol, runtime_checkable
 
-from ..candidates import Candidates
-from ..checks import Floats
-from ..log import Log
+from ..data.candidates import Candidates
+from ..data.log import Log
+from ..runtime.validation import Floats
 
 
 class Fitted(Protocol):

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from ..batches import in_batches
-from ..candidates import Candidates
-from ..checks import Floats, Ints, check_number
-from ..lists import Lists
-from ..log import Log, context_codes, n_features
+from ..data.batches import in_batches
+from ..data.candidates import Candidates
+from ..data.log import Log, context_codes, n_features
+from ..data.ragged import Lists
+from ..runtime.validation import Floats, Ints, check_number
 from ..weights import policy_on
 from . import learners
 from .folds import split

@@ -11,8 +11,8 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder
 
-from ..checks import Floats
-from ..log import Log
+from ..data.log import Log
+from ..runtime.validation import Floats
 from . import learners
 from .crossfit import CrossFit, FoldModels
 from .ridge import tuned_ridge

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from ..batches import distinct
-from ..checks import Floats, Ints
-from ..log import Log
+from ..data.batches import distinct
+from ..data.log import Log
+from ..runtime.validation import Floats, Ints
 from . import learners
 from .ridge import tuned_ridge
 

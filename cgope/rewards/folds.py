@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..checks import Ints, Unavailable
-from ..log import Log
+from ..data.log import Log
+from ..runtime.validation import Ints, Unavailable
 
 
 def split(log: Log, folds: int, seed: int) -> list[tuple[Ints, Ints]]:

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from numpy.typing import ArrayLike
 
-from ..batches import in_batches
-from ..candidates import Candidates, locate
-from ..checks import Floats, Ints, as_floats, check_length, read_only
-from ..lists import means
-from ..log import Log
+from ..data.batches import in_batches
+from ..data.candidates import Candidates, locate
+from ..data.log import Log
+from ..data.ragged import means
+from ..runtime.validation import Floats, Ints, as_floats, check_length, read_only
 from ..weights import policy_on
 
 

@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.base import clone, is_classifier
 from sklearn.dummy import DummyRegressor
 
-from ..checks import Floats, InputError, Ints, Unavailable
-from ..log import Log
+from ..data.log import Log
+from ..runtime.validation import Floats, InputError, Ints, Unavailable
 
 
 def check_learner(name: str, estimator: Any) -> None:

@@ -9,12 +9,12 @@ from typing import Any, Literal
 import numpy as np
 from sklearn.base import is_classifier
 
-from ..batches import distinct, in_batches
-from ..candidates import take
-from ..checks import Floats, InputError, Ints, check_choice, check_number
-from ..lists import Lists
-from ..log import Log, shown_lists
+from ..data.batches import distinct, in_batches
+from ..data.candidates import take
+from ..data.log import Log, shown_lists
+from ..data.ragged import Lists
 from ..proxies import Describe, Proxy
+from ..runtime.validation import Floats, InputError, Ints, check_choice, check_number
 from . import learners
 from .crossfit import CrossFit, FoldModels
 from .differences import Differences, count_pairs, fit_differences

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..checks import Floats
+from ..runtime.validation import Floats
 
 PENALTIES = np.logspace(-2, 7, 19)
 

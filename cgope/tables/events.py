@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ..checks import Floats, InputError
-from .faults import Faults
+from ..runtime.validation import Floats, InputError
+from .invalid_requests import Faults
 from .options import InputOptions, Roles
 from .table import Ids, Table
 

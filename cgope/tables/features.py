@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from ..checks import Floats, InputError, Ints
-from .files import PART_VALUES
+from ..runtime.validation import Floats, InputError, Ints
+from .formats.files import PART_VALUES
 from .table import Ids, Table, list_sizes
 
 ISO_DATE = r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?$"

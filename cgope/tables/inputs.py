@@ -7,19 +7,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..candidates import Candidates
-from ..checks import InputError, Ints
-from ..log import Log, replacing
+from ..data.candidates import Candidates
+from ..data.log import Log, replacing
 from ..rewards.given import Predictions, checked_already
-from . import agreement
+from ..runtime.validation import InputError, Ints
+from .candidates import event_checks
+from .candidates.reading import read_lists
+from .candidates.stored import ListTable
 from .events import Events, read_events
-from .faults import Faults
 from .features import Features, encode
-from .files import Source
-from .lists import read_lists
+from .formats.files import Source
+from .invalid_requests import Faults
 from .naming import normal
 from .options import InputOptions, Roles
-from .stored import ListTable
 from .table import Ids, Table
 
 
@@ -86,15 +86,15 @@ def read_inputs(
             "--temperature applies to a score column, and no target has one; leave it out"
         )
     if "logged" in lists:
-        agreement.check_shown(shown, lists["logged"], faults)
+        event_checks.check_shown(shown, lists["logged"], faults)
     for name in targets:
-        agreement.check_predictions(shown, lists[name], faults)
+        event_checks.check_predictions(shown, lists[name], faults)
     known = None
     if listing := tables.get("items"):
         known = listing.table.ids(listing.require("item_id")).sorted()
         _check_listed(listing, known.labels, shown, lists, faults)
     propensities = (
-        agreement.settled_propensities(shown, lists["logged"], faults) if weighted else None
+        event_checks.settled_propensities(shown, lists["logged"], faults) if weighted else None
     )
 
     rows = _in_order(shown, np.flatnonzero(faults.kept))

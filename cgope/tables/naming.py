@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..checks import InputError
+from ..runtime.validation import InputError
 
 RESERVED = ("events", "logged", "items")
 

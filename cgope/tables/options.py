@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from ..checks import InputError, check_choice, check_number
-from ..threads import ahead
-from .files import Source, parts
-from .frames import from_memory
+from ..runtime.threads import ahead
+from ..runtime.validation import InputError, check_choice, check_number
+from .formats.files import Source, parts
+from .formats.frames import from_memory
 from .naming import is_path, normal
 from .table import Table
 

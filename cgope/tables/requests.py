@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from ..candidates import Candidates
-from ..checks import Floats, InputError
+from ..data.candidates import Candidates
+from ..runtime.validation import Floats, InputError
+from .candidates.reading import read_lists
 from .events import MAX_EVENTS, Events
-from .faults import Faults
 from .features import check_finite, encode
-from .files import Source
+from .formats.files import Source
 from .inputs import Inputs
-from .lists import read_lists
+from .invalid_requests import Faults
 from .options import InputOptions, Roles
 from .table import Ids, Table
 

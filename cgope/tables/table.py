@@ -12,10 +12,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..checks import Floats, InputError, Ints
-from .files import JSON_SUFFIXES, Source, first_part, load
-from .frames import as_text
-from .list_text import entries_of
+from ..runtime.validation import Floats, InputError, Ints
+from .formats.files import JSON_SUFFIXES, Source, first_part, load
+from .formats.frames import as_text
+from .formats.list_text import entries_of
 from .naming import is_path, normal
 
 NO_ID = pa.array(["", "\\N"])

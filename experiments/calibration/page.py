@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 import numpy as np
 
-from cgope.checks import Floats
+from cgope.runtime.validation import Floats
 
 from ..markup import markdown_table
 from ..results import Results

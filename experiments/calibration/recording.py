@@ -4,16 +4,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from cgope import Estimate, KMeans, Log, Nearest, Replay, Unavailable, cautions
-from cgope.diagnostics import assumption_free_bounds
+from cgope import Estimate, KMeans, Log, Nearest, Replay, Unavailable
 from cgope.estimation import apply_estimators
 from cgope.estimators import BUILT_IN
-from cgope.limits import checked_range, value_limits
 from cgope.proxies import Proxy
-from cgope.recommending.interval import allowances
-from cgope.recommending.recommendation import Appraisal, appraise, compare, observed
 from cgope.report.result import CONFIDENCE
 from cgope.rewards import RewardModel
+from cgope.verdict import warnings
+from cgope.verdict.compare import Appraisal, appraise, compare, observed
+from cgope.verdict.diagnostics import assumption_free_bounds
+from cgope.verdict.interval import allowances
+from cgope.verdict.reward_range import checked_range, value_limits
 
 VERDICTS = {"better": 1, "undecided": 0, "worse": -1}
 
@@ -35,8 +36,8 @@ def recommended(log: Log, target: Replay) -> Estimate:
 def answer(log: Log, target: Replay, reward_range: Sequence[float]) -> dict[str, float]:
     """The interval and the verdict, the assumption-free width, and each step towards the blend."""
     found = _appraisal(target)
-    warnings = [*cautions.about_log(log, {}), *cautions.about_weights(found.effective_events)]
-    blocked = any(one.code in cautions.BLOCKING for one in warnings)
+    raised = [*warnings.about_log(log, {}), *warnings.about_weights(found.effective_events)]
+    blocked = any(one.code in warnings.BLOCKING for one in raised)
     comparison = compare(("", ""), found, observed(log, CONFIDENCE), False, blocked)
     value, lift = found.uncertain.interval(), comparison.lift
     bounds = assumption_free_bounds(target, (reward_range[0], reward_range[1]), CONFIDENCE)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from cgope.checks import Floats
+from cgope.runtime.validation import Floats
 
 from ..metrics import mean_draws, ratio
 from ..results import Results

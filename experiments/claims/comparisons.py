@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-from cgope.checks import Floats
+from cgope.runtime.validation import Floats
 
 from ..metrics import normals, ratio
 from ..series import Outcome, Series, describe

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from cgope.writing import write_text
+from cgope.runtime.writing import write_text
 
 from ..calibration.page import page
 from ..results import Results, find

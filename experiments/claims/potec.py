@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from cgope.checks import Floats
+from cgope.runtime.validation import Floats
 
 from ..metrics import mean_draws, ratio
 from ..series import Outcome, Series

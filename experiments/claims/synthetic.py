@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from cgope.checks import Floats
+from cgope.runtime.validation import Floats
 
 from ..metrics import ratio
 from ..series import Outcome, Series, describe

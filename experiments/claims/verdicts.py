@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from cgope.checks import Floats
+from cgope.runtime.validation import Floats
 
 from ..metrics import interval
 from ..series import Series

@@ -9,7 +9,7 @@ from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
 from cgope import Candidates, InputError, Log
-from cgope.checks import Floats, Ints, check_number
+from cgope.runtime.validation import Floats, Ints, check_number
 
 from . import Truth
 from .pool import System

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.linear_model import Ridge
 
-from cgope.checks import Flags, Floats
+from cgope.runtime.validation import Flags, Floats
 from cgope.tables.features import min_max
 
 GENERATORS = ("popularity", "neighbours", "factorisation", "cold")

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from cgope import InputError
-from cgope.checks import Floats
+from cgope.runtime.validation import Floats
 from cgope.tables.features import encode
 from cgope.tables.table import Ids, Table
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from cgope import Candidates, InputError, Log
-from cgope.checks import Floats, Ints, check_choice, check_number
+from cgope.runtime.validation import Floats, Ints, check_choice, check_number
 from cgope.tables.features import min_max
 
 from ..fingerprint import array_digest

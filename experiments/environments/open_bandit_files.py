@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from cgope import InputError
-from cgope.checks import Floats, Ints
+from cgope.runtime.validation import Floats, Ints
 
 SAMPLE = Path(__file__).parent.parent / "data" / "open_bandit_sample.zip"
 N_POSITIONS = 3

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cgope import Candidates, InputError
-from cgope.candidates import take
-from cgope.checks import Floats, Ints
-from cgope.lists import Lists, places
+from cgope.data.candidates import take
+from cgope.data.ragged import Lists, places
+from cgope.runtime.validation import Floats, Ints
 
 
 class System(NamedTuple):

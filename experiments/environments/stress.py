@@ -8,7 +8,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from cgope import Candidates, InputError, Log
-from cgope.checks import Floats, check_choice, check_number
+from cgope.runtime.validation import Floats, check_choice, check_number
 
 from . import Truth
 from .pool import System

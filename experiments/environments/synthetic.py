@@ -9,9 +9,9 @@ import numpy as np
 from scipy.stats import qmc
 
 from cgope import Candidates, InputError, Log
-from cgope.candidates import take
-from cgope.checks import Floats, Ints, check_number
-from cgope.compiled import kernel
+from cgope.data.candidates import take
+from cgope.runtime.compiled import kernel
+from cgope.runtime.validation import Floats, Ints, check_number
 
 from . import Truth
 

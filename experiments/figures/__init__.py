@@ -6,9 +6,9 @@ from typing import Any
 import matplotlib
 
 from cgope import InputError
-from cgope.checks import check_choice
 from cgope.estimators import BUILT_IN
-from cgope.writing import atomically
+from cgope.runtime.validation import check_choice
+from cgope.runtime.writing import atomically
 
 from ..results import Results
 from .calibration import calibration

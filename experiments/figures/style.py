@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, NullLocator, PercentFormatter
 
-from cgope.checks import Floats
+from cgope.runtime.validation import Floats
 
 from ..metrics import interval
 from ..results import Results

@@ -7,12 +7,12 @@ Both are measured on events that took no part in the fit.
 import numpy as np
 
 from cgope import Log, PolicyLearner, Replay, Unavailable
-from cgope.batches import batches
-from cgope.candidates import take
-from cgope.checks import Floats, Ints
+from cgope.data.batches import batches
+from cgope.data.candidates import take
+from cgope.data.log import select
+from cgope.data.ragged import softmax
 from cgope.learning import networks, stages
-from cgope.lists import softmax
-from cgope.log import select
+from cgope.runtime.validation import Floats, Ints
 
 
 def variances(log: Log, target: Replay, learner: PolicyLearner) -> dict[str, float]:

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import clone
 
 from cgope import Log, PolicyLearner
-from cgope.checks import Floats
+from cgope.runtime.validation import Floats
 
 from ..environments.pool import System
 

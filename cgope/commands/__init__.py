@@ -1,0 +1,1 @@
+"""What each command does: read the tables, call the library, wrap the result."""

@@ -1,0 +1,1 @@
+"""The trusted types: a log, its candidate lists, and batches of them."""

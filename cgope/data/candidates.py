@@ -1,0 +1,251 @@
+"""Ragged candidate lists, and the policy over them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..runtime.compiled import kernel, unordered_kernel
+from ..runtime.threads import in_order
+from ..runtime.validation import (
+    Floats,
+    InputError,
+    Ints,
+    as_codes,
+    as_floats,
+    check_length,
+    check_number,
+    codes_and_count,
+    read_only,
+)
+from .ragged import Lists, softmax
+
+SUM_TOLERANCE = 1e-6
+CHECKED_AT_ONCE = 2**18
+
+
+@dataclass(frozen=True, eq=False, repr=False, init=False)
+class Candidates:
+    """What a system could show at each event, and how likely each item was.
+
+    List `j` is `items[offsets[j]:offsets[j + 1]]`, as in Arrow. The arrays are not copied, so do
+    not change them afterwards.
+
+    Parameters
+    ----------
+    offsets : (lists + 1,) integers
+    items : (candidates,) item codes, which are row numbers of `Log.item_features`
+    probabilities : (candidates,), summing to 1 in each list. A logged list may go without.
+    scores, temperature : in place of probabilities, a softmax of `scores / temperature`. At
+        temperature 0 the best items share the probability equally.
+    index : (events,) the list of each event, where events share lists. By default event `i` has
+        list `i`.
+
+    >>> greedy = Candidates.from_lists([[0, 1], [2]], scores=[[3.0, 3.0], [1.0]], temperature=0)
+    >>> greedy.probabilities
+    array([0.5, 0.5, 1. ])
+    """
+
+    offsets: Ints
+    items: Ints
+    probabilities: Floats | None
+    scores: Floats | None
+    temperature: float | None
+    index: Ints | None
+    n_items: int
+    _on_read: Callable[[Ints | slice], None] | None = None  # for lists that lie on disk
+
+    def __init__(
+        self,
+        offsets: ArrayLike,
+        items: ArrayLike,
+        probabilities: ArrayLike | None = None,
+        *,
+        scores: ArrayLike | None = None,
+        temperature: float | None = None,
+        index: ArrayLike | None = None,
+    ) -> None:
+        items, n_items = codes_and_count("items", items)
+        offsets = _checked_offsets(offsets, len(items))
+        row = _in_parts(partial(_first_with_duplicate, items=items, n_items=n_items), offsets)
+        if row >= 0:
+            own = np.sort(items[offsets[row] : offsets[row + 1]])
+            item = own[np.diff(own).argmin()]
+            raise InputError(f"items: list {row} has item {item} twice")
+        if scores is not None:
+            if probabilities is not None:
+                raise InputError("scores and probabilities are both given: pass one of them")
+            if temperature is None:
+                raise InputError("temperature is required with scores: 0 is greedy, 1 a softmax")
+            check_number("temperature", temperature, 0)
+            scores = as_floats("scores", scores)
+            check_length("scores", scores, len(items), "candidate")
+            probabilities = read_only(softmax(offsets, scores, float(temperature)))
+        elif temperature is not None:
+            raise InputError("temperature applies to scores, and none are given")
+        elif probabilities is not None:
+            probabilities = _checked_probabilities(probabilities, offsets)
+        self.__dict__.update(
+            offsets=offsets,
+            items=items,
+            probabilities=probabilities,
+            scores=scores,
+            temperature=temperature,
+            index=None if index is None else as_codes("index", index, len(offsets) - 2),
+            n_items=n_items,
+        )
+
+    @classmethod
+    def from_lists(
+        cls,
+        items: Sequence[Any] | np.ndarray,
+        probabilities: Sequence[Any] | np.ndarray | None = None,
+        *,
+        scores: Sequence[Any] | np.ndarray | None = None,
+        temperature: float | None = None,
+        index: ArrayLike | None = None,
+    ) -> "Candidates":
+        """Build from one sequence per list, or from matrices with a row per list."""
+        flat_items, counts = _flatten("items", items)
+        values = {}
+        for name, lists in {"probabilities": probabilities, "scores": scores}.items():
+            if lists is not None:
+                values[name], value_sizes = _flatten(name, lists)
+                check_length(name, value_sizes, len(counts), "list")
+                if (row := _first(value_sizes != counts)) is not None:
+                    raise InputError(
+                        f"{name}: list {row} has {value_sizes[row]} values for {counts[row]} items"
+                    )
+        offsets = np.concatenate([[0], np.cumsum(counts)])
+        return cls(offsets, flat_items, temperature=temperature, index=index, **values)
+
+    def __len__(self) -> int:
+        """The number of events."""
+        return len(self.offsets) - 1 if self.index is None else len(self.index)
+
+    def __repr__(self) -> str:
+        return f"Candidates({len(self)} events, {len(self.items)} candidates)"
+
+
+def unchecked(**fields: Any) -> Candidates:
+    """Candidates from arrays that have passed the checks already."""
+    made = object.__new__(Candidates)
+    made.__dict__.update(fields)
+    return made
+
+
+def select_lists(candidates: Candidates, events: Ints) -> Candidates:
+    """Those of these events alone. They share the arrays."""
+    index = events if candidates.index is None else candidates.index[events]
+    return unchecked(**vars(candidates) | {"index": read_only(index)})
+
+
+def sizes(candidates: Candidates, events: Ints) -> Ints:
+    """How many candidates each of these events has."""
+    rows = events if candidates.index is None else candidates.index[events]
+    return candidates.offsets[rows + 1] - candidates.offsets[rows]
+
+
+def locate(candidates: Candidates, events: Ints) -> tuple[Ints, Ints | slice]:
+    """The offsets of these events' lists, and where their candidates lie in the flat arrays."""
+    rows = events if candidates.index is None else candidates.index[events]
+    if (np.diff(rows) == 1).all():
+        ends = candidates.offsets[rows[0] : rows[-1] + 2]
+        return ends - ends[0], slice(ends[0], ends[-1])
+    counts = sizes(candidates, events)
+    offsets = np.append(0, counts.cumsum())
+    starts = candidates.offsets[rows] - offsets[:-1]
+    return offsets, np.repeat(starts, counts) + np.arange(offsets[-1])
+
+
+def take(candidates: Candidates, events: Ints) -> Lists:
+    """These events' lists. In a bare list every item gets probability 1, to mark it as old."""
+    offsets, where = locate(candidates, events)
+    if candidates._on_read:
+        candidates._on_read(where)
+    items, given = candidates.items[where].astype(np.int64, copy=False), candidates.probabilities
+    probabilities = np.ones(len(items)) if given is None else given[where]
+    return Lists(*map(read_only, (offsets, items, probabilities)))
+
+
+def _first(flags: np.ndarray) -> int | None:
+    return int(flags.argmax()) if flags.any() else None
+
+
+def _flatten(name: str, lists: Sequence[Any] | np.ndarray) -> tuple[np.ndarray, Ints]:
+    if isinstance(lists, np.ndarray) and lists.ndim == 2:
+        return lists.ravel(), np.full(len(lists), lists.shape[1])
+    try:
+        counts = np.array([len(one) for one in lists], dtype=np.int64)
+        return np.concatenate([one for one in lists if len(one)]), counts
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must hold one non-empty sequence per list") from None
+
+
+def _checked_offsets(values: ArrayLike, n_candidates: int) -> Ints:
+    offsets = as_codes("offsets", values, n_candidates)
+    if len(offsets) < 2 or offsets[0] != 0 or offsets[-1] != n_candidates:
+        raise InputError(f"offsets must run from 0 to the number of candidates, {n_candidates}")
+    if (row := _first(np.diff(offsets) <= 0)) is not None:
+        raise InputError(f"offsets must increase, but list {row} has no candidates")
+    return offsets
+
+
+def _checked_probabilities(values: ArrayLike, offsets: Ints) -> Floats:
+    probabilities = as_floats("probabilities", values, finite=False)
+    check_length("probabilities", probabilities, offsets[-1], "candidate")
+    row = _in_parts(lambda some: _first_improper(some, probabilities, SUM_TOLERANCE), offsets)
+    if row < 0:
+        return probabilities
+    own = as_floats("probabilities", probabilities)[offsets[row] : offsets[row + 1]]
+    if own.min() < 0:
+        raise InputError(f"probabilities cannot be negative: list {row} has {own.min()}")
+    raise InputError(
+        f"probabilities must sum to 1 (within {SUM_TOLERANCE}), but list {row} sums to "
+        f"{own.sum():.9g}"
+    )
+
+
+def _in_parts(check: Callable[[Ints], int], offsets: Ints) -> int:
+    """The first list at which `check`, given the offsets of some lists, finds a fault; or -1."""
+    cuts = np.unique(np.searchsorted(offsets, np.arange(0, offsets[-1], CHECKED_AT_ONCE), "right"))
+    starts = cuts - 1
+    parts = [offsets[a : b + 1] for a, b in pairwise([*starts, len(offsets) - 1])]
+    found = zip(starts, list(in_order(check, parts)), strict=True)
+    return next((int(start + row) for start, row in found if row >= 0), -1)
+
+
+@unordered_kernel
+def _first_improper(offsets: Ints, probabilities: Floats, tolerance: float) -> int:
+    for row in range(len(offsets) - 1):
+        total, negative = 0.0, 0
+        for j in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+            total += probabilities[j]
+            negative += probabilities[j] < 0
+        if negative or not abs(total - 1) <= tolerance:
+            return row
+    return -1
+
+
+@kernel
+def _first_with_duplicate(offsets: Ints, items: Ints, n_items: int) -> int:
+    """Each candidate marks the slot of its item's low bits. One that loses its mark is suspect."""
+    longest = np.diff(offsets).max()
+    mask = (2 << int(np.log2(min(n_items, 4 * longest**2, max(2**24, 64 * longest))))) - 1
+    marks = np.empty(mask + 1, np.uint32)
+    for row in range(len(offsets) - 1):
+        start, stop = np.uint64(offsets[row]), np.uint64(offsets[row + 1])
+        for j in range(start, stop):
+            marks[np.uint64(items[j] & mask)] = j
+        for j in range(start, stop):
+            if marks[np.uint64(items[j] & mask)] != np.uint32(j):
+                copies = 0
+                for other in range(start, stop):
+                    copies += items[other] == items[j]
+                if copies > 1:
+                    return row
+    return -1

@@ -1,0 +1,184 @@
+"""The logged events."""
+
+import copy
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..runtime.validation import (
+    Floats,
+    InputError,
+    Ints,
+    as_codes,
+    as_floats,
+    as_labels,
+    check_length,
+    read_only,
+)
+from .batches import distinct, in_batches
+from .candidates import Candidates, select_lists, take
+from .ragged import Lists, probability_of
+
+PROPENSITY_TOLERANCE = 1e-6
+
+
+@dataclass(frozen=True, eq=False, repr=False, init=False)
+class Log:
+    """What the old system showed, and what came of it.
+
+    Parameters
+    ----------
+    items : (events,) codes of the shown items
+    rewards : (events,)
+    candidates : what the old system could have shown. One with probability 0 counts as new.
+    propensities : (events,) the shown items' probabilities; read from `candidates` if left out
+    contexts : (events, d) features for the reward model
+    item_features : (catalogue, f) features for proxies and the reward model. Distances between
+        them are Euclidean, so put the columns on one scale.
+    groups : (events,) labels, such as users. A group is one unit for folds and standard errors.
+
+    >>> logged = Candidates.from_lists([[0, 1], [1, 2]], [[0.5, 0.5], [0.2, 0.8]])
+    >>> Log(items=[0, 2], rewards=[1, 0], candidates=logged).propensities
+    array([0.5, 0.8])
+    """
+
+    items: Ints
+    rewards: Floats
+    candidates: Candidates
+    propensities: Floats | None
+    contexts: Floats
+    item_features: Floats | None
+    groups: Ints | None
+
+    def __init__(
+        self,
+        items: ArrayLike,
+        rewards: ArrayLike,
+        candidates: Candidates,
+        *,
+        propensities: ArrayLike | None = None,
+        contexts: ArrayLike | None = None,
+        item_features: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> None:
+        items = as_codes("items", items)
+        n = len(items)
+        if n == 0:
+            raise InputError("items is empty: a log needs at least one event")
+        rewards = as_floats("rewards", rewards)
+        check_length("rewards", rewards, n, "event")
+        contexts = np.empty((n, 0)) if contexts is None else as_floats("contexts", contexts, 2)
+        check_length("contexts", contexts, n, "event")
+        if item_features is not None:
+            item_features = as_floats("item_features", item_features, 2)
+            if item_features.shape[1] == 0:
+                raise InputError("item_features has no columns: leave it out instead")
+        if groups is not None:
+            groups, _ = as_labels("groups", groups)
+            check_length("groups", groups, n, "event")
+        self.__dict__.update(
+            items=items,
+            rewards=rewards,
+            candidates=candidates,
+            contexts=contexts,
+            item_features=item_features,
+            groups=groups,
+        )
+        check_candidates(self, "candidates", candidates)
+        self.__dict__.update(propensities=_checked_propensities(propensities, items, candidates))
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def __repr__(self) -> str:
+        return f"Log({len(self)} events, mean reward {self.rewards.mean():.4g})"
+
+    @cached_property
+    def _context_codes(self) -> Ints:
+        return distinct([np.zeros(len(self)), *self.contexts.T])[1]
+
+
+def context_codes(log: Log) -> Ints:
+    """Per event, a number that events with an equal context share."""
+    return log._context_codes
+
+
+def n_features(log: Log) -> int:
+    """The columns that a reward model sees."""
+    return log.contexts.shape[1] + (0 if log.item_features is None else log.item_features.shape[1])
+
+
+def shown_lists(log: Log, events: Ints) -> Lists:
+    """These events' shown items, as lists of one."""
+    columns = np.arange(len(events) + 1), log.items[events], np.ones(len(events))
+    return Lists(*map(read_only, columns))
+
+
+def check_candidates(log: Log, name: str, candidates: Candidates) -> None:
+    """Require lists that fit this log: one per event, of items that have features."""
+    if not isinstance(candidates, Candidates):
+        raise InputError(f"{name} must be Candidates, not {type(candidates).__name__}")
+    if len(candidates) != len(log):
+        raise InputError(
+            f"{name} needs one list per event ({len(log)}), but has {len(candidates)}; "
+            "pass index= where events share lists"
+        )
+    if log.item_features is not None and candidates.n_items > len(log.item_features):
+        raise InputError(
+            f"{name} has item {candidates.n_items - 1}, but item_features has only "
+            f"{len(log.item_features)} rows"
+        )
+
+
+def replacing(log: Log, **arrays: np.ndarray | None) -> Log:
+    """A copy with other arrays, which are not checked."""
+    other = copy.copy(log)
+    other.__dict__.update({k: v if v is None else read_only(v) for k, v in arrays.items()})
+    other.__dict__.pop("_context_codes", None)
+    return other
+
+
+def select(log: Log, events: Ints) -> Log:
+    """The log of these events alone. It shares the candidates' arrays."""
+    names = ("items", "rewards", "contexts", "propensities")
+    some = {n: None if getattr(log, n) is None else getattr(log, n)[events] for n in names}
+    groups = None if log.groups is None else np.unique(log.groups[events], return_inverse=True)[1]
+    selected = replacing(log, groups=groups, **some)
+    selected.__dict__["candidates"] = select_lists(log.candidates, events)
+    return selected
+
+
+def _checked_propensities(
+    given: ArrayLike | None, items: Ints, candidates: Candidates
+) -> Floats | None:
+    listed = in_batches(
+        lambda events: probability_of(items[events], take(candidates, events)),
+        [candidates],
+        [items],
+    )
+    if (listed == 0).any():
+        event = listed.argmin()
+        raise InputError(
+            f"event {event} shows item {items[event]}, which is absent from its logged candidates "
+            "or has probability 0 there"
+        )
+    if given is None:
+        return None if candidates.probabilities is None else read_only(listed)
+    propensities = as_floats("propensities", given)
+    check_length("propensities", propensities, len(items), "event")
+    if (outside := (propensities <= 0) | (propensities > 1)).any():
+        event = outside.argmax()
+        raise InputError(
+            f"propensities must be above 0 and at most 1, but event {event} has "
+            f"{propensities[event]}"
+        )
+    differs = np.abs(propensities - listed) > PROPENSITY_TOLERANCE * listed
+    if candidates.probabilities is not None and differs.any():
+        event = differs.argmax()
+        raise InputError(
+            f"propensities: event {event} has {propensities[event]}, but its logged candidates "
+            f"give the shown item {listed[event]}"
+        )
+    return propensities

@@ -1,0 +1,1 @@
+"""Argument checks, compilation, threads and safe writing: nothing statistical."""

@@ -1,0 +1,1 @@
+"""The logged and target tables: joined to the events, sorted through the disk, and checked."""

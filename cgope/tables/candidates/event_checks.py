@@ -1,0 +1,108 @@
+"""Checks of the events against the candidate tables."""
+
+from itertools import permutations
+
+import numpy as np
+
+from ...runtime.validation import Flags, Floats, InputError
+from ..events import Events
+from ..invalid_requests import Faults
+from .list_checks import ROUNDING_TOLERANCE
+from .stored import ListTable
+
+DIRECT_ONLY = (
+    "Only the direct method (DM) can still be estimated, and it rests wholly on the reward "
+    "model: ask for it with --estimators DM"
+)
+
+
+def check_shown(events: Events, logged: ListTable, faults: Faults) -> None:
+    def explain(event: int) -> str:
+        state = "has probability 0 in" if logged.listed[event] else "is absent from"
+        return (
+            f"{events.place('item_id', event)}: the shown item {events.items.label(event)!r} "
+            f"{state} its candidates in {logged.label}; list it there with its probability, "
+            "in enough digits that it does not round to 0"
+        )
+
+    impossible = ~logged.listed
+    if "probability" in logged.shown:
+        impossible |= logged.shown["probability"] == 0
+    faults.add("shown item not among the logged candidates", impossible, explain)
+
+
+def settled_propensities(events: Events, logged: ListTable, faults: Faults) -> Floats:
+    """Each event's propensity. Where both tables give it, the one with more digits is used."""
+    given = events.propensities
+    if given is not None and np.isnan(given).all():
+        given = None
+    if "probability" in logged.shown:
+        listed = logged.shown["probability"]
+        values = listed / np.where(faults.kept, logged.totals[logged.join.of_event], np.nan)
+        if given is not None:
+            faults.add(
+                "propensity that contradicts the logged table",
+                ~np.isnan(given) & ~_agree(given, listed, ROUNDING_TOLERANCE),
+                lambda e: (
+                    f"{events.place('propensity', e)}: the propensity {given[e]:g} contradicts "
+                    f"{logged.label}, which gives item {events.items.label(e)!r} the "
+                    f"probability {listed[e]:g}; log both from the same distribution"
+                ),
+            )
+            stated = faults.kept & ~np.isnan(given)
+            if _digits(given[stated]) > _digits(listed[stated]):
+                values = np.where(stated, given, values)
+    elif given is not None:
+        values = given
+        faults.add(
+            "missing propensity",
+            np.isnan(given),
+            lambda e: f"{events.place('propensity', e)}: the propensity is missing; fill it in",
+        )
+    else:
+        raise InputError(
+            f"There are no propensities: {events.table.label} has no 'propensity' values and "
+            f"{logged.label} has no 'probability' column. If yours has another name, pass "
+            f"--column propensity=NAME. {DIRECT_ONLY}"
+        )
+    if (values[faults.kept] > 1 - 1e-9).all():
+        raise InputError(
+            f"The logger is deterministic: every event of {events.table.label} has a propensity "
+            "of 1, so no other item had a chance to be observed. Log some random exploration. "
+            f"{DIRECT_ONLY}"
+        )
+    return values
+
+
+def check_predictions(events: Events, target: ListTable, faults: Faults) -> None:
+    if (ours := events.predictions) is None:
+        return
+    theirs = target.shown["prediction"]
+    faults.add(
+        "predictions that disagree",
+        target.listed & ~_agree(ours, theirs, 1e-4),
+        lambda e: (
+            f"{events.place('prediction', e)}: the predictions for item {events.items.label(e)!r} "
+            f"disagree, {ours[e]:g} here and {theirs[e]:g} in {target.label}; score both "
+            "tables with one model, and join by request and item"
+        ),
+    )
+
+
+def _agree(first: Floats, second: Floats, tolerance: float) -> Flags:
+    """Within a relative tolerance, or one is the other rounded to two or more decimals."""
+    same = np.isclose(first, second, rtol=tolerance, atol=1e-12)
+    rest = np.flatnonzero(~same & np.isclose(first, second, rtol=0, atol=0.006))
+    for digits in range(2, 9):
+        for exact, rounded in permutations([first[rest], second[rest]]):
+            near = np.isclose(exact, rounded, rtol=0, atol=0.50001 * 10.0**-digits)
+            same[rest] |= near & _has_digits(rounded, digits) & (rounded != 0)
+    return same
+
+
+def _has_digits(values: Floats, digits: int) -> Flags:
+    return np.isclose(values.round(digits), values, rtol=1e-7, atol=0)
+
+
+def _digits(values: Floats) -> int:
+    return next((digits for digits in range(7) if _has_digits(values, digits).all()), 7)

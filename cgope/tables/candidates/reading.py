@@ -1,0 +1,159 @@
+"""The logged and target tables, read part by part into checked lists of candidates."""
+
+import numpy as np
+
+from ...data.ragged import softmax
+from ...runtime.threads import in_order
+from ...runtime.validation import InputError, Ints
+from ..events import Events
+from ..invalid_requests import Faults
+from ..options import InputOptions, Roles
+from ..table import Ids
+from .coding import Coder
+from .joining import Join
+from .list_checks import Flaws, find_flaws, report_flaws
+from .sorting import Block, Runs, Segments, arranged
+from .spill import Spill
+from .stored import ListTable
+
+MAX_CANDIDATES = 10_000
+MAX_PAIRS = 2_000_000_000
+
+
+def read_lists(
+    roles: Roles,
+    kind: str,
+    events: Events,
+    options: InputOptions,
+    faults: Faults,
+    bare: bool = False,
+) -> ListTable:
+    """With `bare`, only the items are read."""
+    values = {} if bare else _value_columns(roles, kind, options)
+    stated = (
+        events.propensities is not None and not np.isnan(events.propensities[faults.kept]).any()
+    )
+    verifiable = kind == "logged" and (stated or not values)
+    if events.has_slates and not verifiable:
+        roles.require(
+            "position",
+            ". Requests have several events, so each position needs its own distribution",
+        )
+    join = Join(roles, kind, list(values.values()), events, options, faults)
+    item = roles.require("item_id")
+    runs, coder, label = Runs(join.n_lists, len(values)), Coder(), roles.table.label
+    uses, pairs = np.bincount(join.of_event + 1, minlength=join.n_lists + 1)[1:], 0
+    for part in join.parts():
+        if len(part.table):
+            numbers = [part.table.numbers(name, lenient=faults.drop) for name in values.values()]
+            runs.add(Segments(part.lists, part.sizes, coder.codes(part.table, item), numbers))
+            pairs += int(uses[part.lists] @ part.sizes)
+            _check_size(label, part.lists, runs.sizes, pairs, join, events)
+    join.check(faults)
+    faults.add(
+        f"no {kind} candidates",
+        np.append(runs.sizes, 0)[join.of_event] == 0,
+        lambda e: (
+            f"{label} has no candidates for {events.request(e)} in column "
+            f"{join.key or roles.found.get('position')!r}; add its rows"
+        ),
+    )
+
+    labels = coder.labels
+    items = Ids(np.append(np.arange(len(labels)), -1), labels).sorted()
+    roles_stored = {*values, *["probability"] * ("score" in values)}
+    lists = ListTable(
+        label=label,
+        join=join,
+        columns=values | {"item_id": item},
+        labels=items.labels,
+        offsets=np.append(0, runs.sizes.cumsum()),
+        stored={"item_id": Spill(np.int32)} | {role: Spill(np.float64) for role in roles_stored},
+        totals=np.ones(join.n_lists),
+        listed=np.zeros(len(events), bool),
+        shown={role: np.zeros(len(events)) for role in values},
+    )
+    flaws = _fill(lists, runs, items.codes, events.items.among(items.labels), options.temperature)
+    report_flaws(lists, flaws, faults)
+    return lists
+
+
+def _fill(
+    lists: ListTable, runs: Runs, ranks: np.ndarray, shown: np.ndarray, temperature: float | None
+) -> list[Flaws]:
+    """Sort the runs into `lists`. `ranks` orders their items, and `shown` has each event's."""
+    by_list = np.argsort(lists.join.of_event, kind="stable")
+    numbers, width = lists.join.of_event[by_list], len(ranks)
+
+    def settle(block: Block) -> tuple[dict[str, np.ndarray], Flaws]:
+        items, columns = arranged(block, ranks)
+        values, sizes = dict(zip(lists.shown, columns, strict=True)), np.diff(block.offsets)
+        own = np.arange(block.first, block.first + len(sizes))
+        keys = np.repeat(own * width + 1, sizes) + items
+
+        events = by_list[slice(*np.searchsorted(numbers, [own[0], own[-1] + 1]))]
+        wanted = lists.join.of_event[events] * width + 1 + shown[events]
+        at = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+        lists.listed[events] = (keys[at] == wanted) & (shown[events] >= 0)
+        for role, column in values.items():
+            lists.shown[role][events] = column[at]
+
+        flaws = find_flaws(keys, width, items, values)
+        if (given := values.get("probability")) is not None:
+            with np.errstate(all="ignore"):  # A list that this concerns is not used.
+                lists.totals[own[sizes > 0]] = np.add.reduceat(given, block.offsets[:-1][sizes > 0])
+                values["probability"] = given / np.repeat(lists.totals[own], sizes)
+        elif "score" in values and temperature is not None:
+            values["probability"] = softmax(block.offsets, values["score"], float(temperature))
+        return values | {"item_id": items}, flaws
+
+    found = []
+    for columns, flaws in in_order(settle, runs.blocks()):
+        found.append(flaws)
+        for role, column in columns.items():
+            lists.stored[role].append(column)
+    return found
+
+
+def _value_columns(roles: Roles, kind: str, options: InputOptions) -> dict[str, str]:
+    roles.require("item_id")
+    if kind == "logged":
+        return {role: name for role, name in roles.found.items() if role == "probability"}
+    offered = [role for role in ("probability", "score") if role in roles.found]
+    if len(offered) == 2:
+        chosen = [role for role in offered if roles.has_named(role)]
+        if len(chosen) != 1 and options.temperature is not None:
+            raise InputError(
+                f"{roles.table.label} has both a probability and a score; choose with --column "
+                f"{roles.name}.score={roles.found['score']} or --column "
+                f"{roles.name}.probability={roles.found['probability']}"
+            )
+        offered = chosen or offered
+    role = offered[0] if offered else "probability"
+    columns: dict[str, str] = {
+        role: roles.require(role, f", or a ranker's scores with --column {roles.name}.score=NAME")
+    }
+    if role == "score" and options.temperature is None:
+        raise InputError(
+            f"{roles.table.label} has scores in column {columns[role]!r}, so --temperature is "
+            "required: 0 if the system shows its best item, or the temperature of its softmax"
+        )
+    if options.predictions:
+        columns["prediction"] = roles.require("prediction", ", or leave out --predictions")
+    return columns
+
+
+def _check_size(
+    label: str, grown: Ints, sizes: Ints, pairs: int, join: Join, events: Events
+) -> None:
+    if sizes[longest := grown[sizes[grown].argmax()]] > MAX_CANDIDATES:
+        raise InputError(
+            f"{label} has at least {sizes[longest]:,} candidates for "
+            f"{events.request(int((join.of_event == longest).argmax()))}, and the limit is "
+            f"{MAX_CANDIDATES:,}; list only the items that can be shown"
+        )
+    if pairs > MAX_PAIRS:
+        raise InputError(
+            f"{label} gives the events at least {pairs:,} candidates in all, and the limit is "
+            f"{MAX_PAIRS:,}; sample the requests"
+        )

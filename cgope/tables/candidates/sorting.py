@@ -1,0 +1,124 @@
+"""Candidates in any order, sorted by list and item through the disk.
+
+Each part of a table is saved as a run, in order of list. A block of lists is then gathered from
+all the runs.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from ...runtime.compiled import kernel
+from ...runtime.validation import Floats, Ints
+from .spill import Spill
+
+BLOCK, MAX_BLOCKS = 2**19, 512  # candidates; a larger table gets larger blocks
+SORTED_BY_RANK = 128  # for up to this many items, comparing all pairs beats a sort
+
+
+class Segments(NamedTuple):
+    """Stretches of candidates that belong to one list each."""
+
+    lists: Ints
+    sizes: Ints
+    items: np.ndarray  # per candidate, as are the values
+    values: Sequence[Floats]
+
+
+class Block(NamedTuple):
+    first: int  # the number of its first list
+    offsets: Ints  # from 0; a list may be empty
+    segments: Segments
+
+
+class Runs:
+    def __init__(self, n_lists: int, n_values: int) -> None:
+        self.sizes = np.zeros(n_lists, np.int64)
+        self._lists, self._ends = Spill(np.int32), Spill(np.int64)
+        self._columns = [Spill(np.int32), *(Spill(np.float64) for _ in range(n_values))]
+        self._starts = [(0, 0)]  # each run's first segment and candidate
+
+    def add(self, part: Segments) -> None:
+        if not len(part.items):
+            return
+        firsts = np.flatnonzero(np.diff(part.lists, prepend=-1))
+        lists, sizes = part.lists[firsts], np.add.reduceat(part.sizes, firsts)
+        columns = [part.items, *part.values]
+        if (np.diff(lists) < 0).any():
+            order = np.argsort(lists, kind="stable")
+            rows = _rows(sizes.cumsum() - sizes, sizes, order)
+            lists, sizes, columns = lists[order], sizes[order], [one[rows] for one in columns]
+        np.add.at(self.sizes, lists, sizes)
+        self._lists.append(lists)
+        self._ends.append(self._columns[0].size + sizes.cumsum())
+        for spill, column in zip(self._columns, columns, strict=True):
+            spill.append(column)
+        self._starts.append((self._lists.size, self._columns[0].size))
+
+    def blocks(self) -> Iterator[Block]:
+        offsets = np.append(0, self.sizes.cumsum())
+        steps = np.arange(0, offsets[-1], max(BLOCK, offsets[-1] // MAX_BLOCKS))
+        edges = np.unique([0, *np.searchsorted(offsets, steps), len(self.sizes)])
+        cuts = []  # per run and edge, its place among the segments and among the candidates
+        for (start, first), (stop, _) in pairwise(self._starts):
+            at = np.searchsorted(self._lists.read(start, stop), edges)
+            cuts.append((start + at, np.append(first, self._ends.read(start, stop))[at]))
+        for k, (low, high) in enumerate(pairwise(edges)):
+            pieces = [
+                self._piece(segments[k : k + 2], rows[k : k + 2])
+                for segments, rows in cuts
+                if rows[k] < rows[k + 1]
+            ]
+            if pieces:
+                lists, sizes, items, *values = map(np.concatenate, zip(*pieces, strict=True))
+                segments = Segments(lists - low, sizes, items, values)
+                yield Block(int(low), offsets[low : high + 1] - offsets[low], segments)
+
+    def _piece(self, segments: Ints, rows: Ints) -> list[np.ndarray]:
+        sizes = np.diff(self._ends.read(*segments), prepend=rows[0])
+        return [self._lists.read(*segments), sizes, *(one.read(*rows) for one in self._columns)]
+
+
+def arranged(block: Block, ranks: np.ndarray) -> tuple[np.ndarray, list[Floats]]:
+    """The block's items as their `ranks`, and its values, in order of list and rank."""
+    lists, sizes, items, values = block.segments
+    rows = _rows(sizes.cumsum() - sizes, sizes, np.argsort(lists, kind="stable"))
+    items, rows = _by_item(block.offsets, ranks.take(items.take(rows)), rows)
+    return items, [one.take(rows) for one in values]
+
+
+@kernel
+def _rows(starts: Ints, sizes: Ints, order: Ints) -> Ints:
+    """The candidates of the segments, with those in this order."""
+    rows, done = np.empty(sizes.sum(), np.int64), 0
+    for segment in order:
+        for j in range(sizes[segment]):
+            rows[np.uint64(done + j)] = starts[segment] + j
+        done += sizes[segment]
+    return rows
+
+
+@kernel
+def _by_item(offsets: Ints, items: np.ndarray, rows: Ints) -> tuple[np.ndarray, Ints]:
+    new_items, new_rows = np.empty_like(items), np.empty_like(rows)
+    own = np.empty(SORTED_BY_RANK + 32, np.int32)
+    for i in range(len(offsets) - 1):
+        start, size, total = offsets[i], offsets[i + 1] - offsets[i], -1
+        if size <= SORTED_BY_RANK:
+            padded, total = (size + 31) // 32 * 32, 0
+            for j in range(padded):
+                own[j] = items[np.uint64(start + j)] if j < size else 2**31 - 1
+            for j in range(size):
+                rank, item = np.int32(0), own[j]
+                for other in range(padded):
+                    rank = np.int32(rank + (own[other] < item))
+                at = np.uint64(start + rank)
+                new_items[at], new_rows[at] = item, rows[np.uint64(start + j)]
+                total += int(rank)
+        if total != size * (size - 1) // 2:  # a long list, or equal items
+            order = start + np.argsort(items[start : start + size], kind="mergesort")
+            for j in range(size):
+                new_items[start + j], new_rows[start + j] = items[order[j]], rows[order[j]]
+    return new_items, new_rows

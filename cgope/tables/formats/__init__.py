@@ -1,0 +1,1 @@
+"""Files and data frames to Arrow tables, and back."""

@@ -1,0 +1,38 @@
+"""Faulty requests: the first one stops the run, or all are left out and counted."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..runtime.validation import Flags, InputError, Ints
+
+
+class Faults:
+    def __init__(self, requests: Ints, drop: bool) -> None:
+        """`requests` numbers each event's request. A fault in one event drops its whole request."""
+        self.drop = drop
+        self.counts: dict[str, int] = {}  # requests by their first fault
+        self._requests = requests
+        self._dropped = np.zeros(requests.max() + 1, dtype=bool)
+
+    @property
+    def kept(self) -> Flags:
+        """Per event."""
+        return ~self._dropped[self._requests]
+
+    def add(self, cause: str, events: Flags, explain: Callable[[int], str]) -> None:
+        """`explain` gives the place and the fix for one of the faulty events."""
+        events = events & self.kept
+        if not events.any():
+            return
+        requests = np.unique(self._requests[events])
+        self._dropped[requests] = True
+        self.counts[cause] = self.counts.get(cause, 0) + len(requests)
+        if self.drop and not self._dropped.all():
+            return
+        extent = f"Requests affected: {len(requests):,} of {len(self._dropped):,}"
+        if self.drop:
+            extent = "No valid request is left"
+        elif len(requests) < len(self._dropped):
+            extent += "; --on-invalid drop leaves them out"
+        raise InputError(f"{explain(int(events.argmax()))}. {extent}")

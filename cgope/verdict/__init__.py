@@ -1,0 +1,1 @@
+"""Arrays in, verdict out. docs/recommended.md has the method."""

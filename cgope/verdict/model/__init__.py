@@ -1,0 +1,1 @@
+"""The reward models behind the recommended value."""

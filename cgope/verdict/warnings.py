@@ -1,0 +1,141 @@
+"""The warnings that a log and a target's diagnostics call for."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..data.log import Log
+
+MIN_REWARDED_EVENTS = 100
+MIN_GROUPS = 30
+MIN_EFFECTIVE_EVENTS = 100
+# With any of these the verdict is undecided.
+BLOCKING = {
+    "few_rewards",
+    "few_groups",
+    "few_effective_events",
+    "propensity_mismatch",
+    "model_only",
+}
+
+
+class Caution(NamedTuple):
+    code: str
+    message: str
+
+
+def about_log(log: Log, dropped: dict[str, int]) -> Iterator[Caution]:
+    if dropped:
+        causes = "; ".join(f"{cause}: {count:,}" for cause, count in dropped.items())
+        yield Caution(
+            "dropped_requests",
+            f"Faulty requests were left out ({causes}). The values describe the other requests.",
+        )
+    values, counts = np.unique(log.rewards, return_counts=True)
+    if (unusual := len(log) - counts.max()) < MIN_REWARDED_EVENTS:
+        yield Caution(
+            "few_rewards",
+            f"The events with a reward other than {values[counts.argmax()]:g} number {unusual:,}, "
+            f"too few for a reliable estimate or interval. Log at least {MIN_REWARDED_EVENTS}, "
+            "and preferably thousands.",
+        )
+    if log.groups is not None and (groups := log.groups.max() + 1) < MIN_GROUPS:
+        yield Caution(
+            "few_groups",
+            f"There are only {groups} independent requests or groups, too few for a reliable "
+            "interval.",
+        )
+
+
+def about_weights(effective_events: float | None) -> Iterator[Caution]:
+    """Of the weights that the recommended value implies; None where there is no such value."""
+    if effective_events is None:
+        yield Caution(
+            "model_only",
+            "DM rests wholly on the reward model, and its interval leaves out the model's error.",
+        )
+    elif effective_events < MIN_EFFECTIVE_EVENTS:
+        yield Caution(
+            "few_effective_events",
+            f"The estimate rests on the equivalent of only {effective_events:.0f} events, so its "
+            "interval is unreliable. Log more events, or explore the items that this target "
+            "favours.",
+        )
+
+
+def about_target(found: dict[str, Any]) -> Iterator[Caution]:
+    if found["propensities_agree"] is False:
+        mean = found["mean_weight_proxy"]
+        yield Caution(
+            "propensity_mismatch",
+            "The propensities do not agree with what was shown"
+            + (
+                ""
+                if mean is None or abs(mean - 1) < 0.05
+                else f" (the mean proxy weight, which should be 1, is {mean:.2f})"
+            )
+            + ". Either they are wrong, or the logged table lists items that could not have been "
+            "shown. Every weighted estimate is suspect.",
+        )
+    if found["new_action_mass"] is not None:
+        yield from _about_support(found)
+    yield from _about_method(found)
+
+
+def _about_support(found: dict[str, Any]) -> Iterator[Caution]:
+    if (mass := found["new_action_mass"]) > 1e-9:
+        yield Caution(
+            "new_items",
+            f"{percent(mass)} of the target's probability is on items that the old system could "
+            "not have shown for that request. The recommended interval allows for the bias from "
+            "these new items; those of the eight estimators do not.",
+        )
+    if (mass := found["never_logged_mass"]) > 0.999:
+        yield Caution(
+            "no_shared_items",
+            "The target's items are in no logged list at all. Check that the tables write ids "
+            "alike: 7, 007 and 7.0 differ.",
+        )
+    elif mass > 0.1:
+        yield Caution(
+            "never_logged_items",
+            f"{percent(mass)} of the target's probability is on items that were never logged for "
+            "anyone. Only their features speak for them.",
+        )
+    if (rate := found["empty_intersection_rate"]) > 0.05:
+        yield Caution(
+            "empty_intersections",
+            f"At {percent(rate)} of the events the two systems share no item. IIPS counts those "
+            "as reward 0, and IDR leaves them to the model.",
+        )
+    if found["proxy_distance"] and found["proxy_distance"] > 0.8 * found["old_item_distance"]:
+        yield Caution(
+            "distant_proxies",
+            "New items are hardly closer to their proxies than to any other old item, so PIPS "
+            "and PDR have little to go on.",
+        )
+
+
+def _about_method(found: dict[str, Any]) -> Iterator[Caution]:
+    if found["model_r2"] is not None and found["model_r2"] <= 0:
+        yield Caution(
+            "weak_model",
+            "The reward model predicts no better than the mean reward, so it says little about new "
+            "items. Add informative --context columns or item features.",
+        )
+    clipped = {k.rpartition("_")[2]: v for k, v in found.items() if k.startswith("clipped_") and v}
+    if clipped:
+        counts = ", ".join(f"{count:,} {kind}" for kind, count in clipped.items())
+        yield Caution(
+            "clipped_weights",
+            f"--max-weight clipped some weights ({counts}). That adds a bias that the estimators' "
+            "intervals leave out. The recommended value ignores this option.",
+        )
+
+
+def percent(share: float) -> str:
+    """Never rounded to 0% or 100% unless it is that."""
+    if 1e-9 < share < 0.005:
+        return "<1%"
+    return ">99%" if 0.995 <= share < 1 - 1e-9 else f"{share:.0%}"
