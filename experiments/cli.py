@@ -78,9 +78,9 @@ def _run(command: str, options: argparse.Namespace, everything: bool) -> int:
     from cgope import InputError
 
     from .claims.ledger import write_ledger
-    from .jobs import plan
-    from .running import run
-    from .tasks import RunError
+    from .pipeline import run
+    from .plan.jobs import plan
+    from .run.worker import RunError
 
     try:
         jobs = plan(

@@ -69,7 +69,7 @@ def code_digest(names: tuple[str, ...]) -> str:
 
 def own_code() -> str:
     """A hash of cgope's code behind a repetition, and of the versions of its libraries."""
-    return code_digest((f"{__package__}.trial",))
+    return code_digest((f"{__package__}.run.repetition",))
 
 
 def targets(config: Any) -> Iterator[str]:

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
+from .analysis.choices import choices_table
+from .analysis.results import Results
+from .analysis.series import series_of
+from .analysis.typesetting import typeset
 from .calibration.scoring import settings_table
-from .choices import choices_table
 from .figures import draw
-from .results import Results
-from .series import series_of
-from .storage import write_csv
-from .typesetting import typeset
+from .run.checkpoints import write_csv
 
 
 def present(folder: Path) -> None:

@@ -3,9 +3,9 @@
 import argparse
 from pathlib import Path
 
+from cgope.experiments.analysis.results import find
 from cgope.experiments.claims.ledger import write_ledger
 from cgope.experiments.presenting import present
-from cgope.experiments.results import find
 
 
 def main() -> None:

@@ -15,4 +15,4 @@ settings.load_profile("seeded")
 @pytest.fixture
 def no_figures(monkeypatch):
     """Drawing takes longer than the small runs themselves."""
-    monkeypatch.setattr("cgope.experiments.running.present", lambda *_: None)
+    monkeypatch.setattr("cgope.experiments.pipeline.present", lambda *_: None)

@@ -2,7 +2,7 @@
 
 import pandas as pd
 from cgope.experiments import cli
-from cgope.experiments.jobs import plan
+from cgope.experiments.plan.jobs import plan
 
 SMALL_WORLD = [
     "environment.n_items=60",

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from cgope.experiments import cli
+from cgope.experiments.analysis.results import Results
 from cgope.experiments.calibration.scoring import settings_of
-from cgope.experiments.results import Results
 from pages import ROOT
 from studies import environment, read
 

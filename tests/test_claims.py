@@ -1,10 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from cgope.experiments.analysis.metrics import interval, summarise
+from cgope.experiments.analysis.series import Outcome, Series
 from cgope.experiments.claims.comparisons import error, everywhere, trend, versus
 from cgope.experiments.claims.verdicts import Claim, judge
-from cgope.experiments.metrics import interval, summarise
-from cgope.experiments.series import Outcome, Series
 from hypothesis import given
 from worlds import seeds
 

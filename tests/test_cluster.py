@@ -8,7 +8,8 @@ import time
 from pathlib import Path
 
 import pytest
-from cgope.experiments import backends, cli
+from cgope.experiments import cli
+from cgope.experiments.run import backends
 from studies import arguments, sweep
 
 pytest.importorskip("distributed")

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 import surface
+from cgope.experiments.analysis.results import Results
 from cgope.experiments.claims.ledger import write_ledger
 from cgope.experiments.presenting import present
-from cgope.experiments.results import Results
 from hydra.utils import get_object
 
 RELEASE = Path(__file__).parent / "data/release_0_1"

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from cgope.experiments import cli, running
+from cgope.experiments import cli, pipeline
 from studies import arguments, read, sweep
 from tables import example, flags
 
@@ -78,15 +78,15 @@ def test_a_repetition_without_an_answer(tmp_path, capsys, name, status):
 
 
 def test_a_second_run_in_the_same_folder_is_refused(tmp_path, monkeypatch, capsys):
-    tabulate, statuses = running.tabulate, []
+    tabulate, statuses = pipeline.tabulate, []
 
     def meanwhile(*work):
-        monkeypatch.setattr(running, "tabulate", tabulate)
+        monkeypatch.setattr(pipeline, "tabulate", tabulate)
         statuses.append(cli.sweep(arguments(tmp_path, "seed=1")))
         statuses.append(cli.sweep(arguments(tmp_path, experiment="figure3")))
         return tabulate(*work)
 
-    monkeypatch.setattr(running, "tabulate", meanwhile)
+    monkeypatch.setattr(pipeline, "tabulate", meanwhile)
     sweep(tmp_path)
     assert statuses == [2, 0]
     assert "another run is writing" in capsys.readouterr().err

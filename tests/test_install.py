@@ -64,7 +64,8 @@ def test_the_estimator_of_the_docs_reaches_tables_and_figures(commands, tmp_path
     overrides = arguments("out", *own, "environment.eta0=1", experiment="figure1,figure2,noise")
     run(commands / "cgope-sweep", *overrides, cwd=tmp_path)
     labels = (
-        "import sys, pathlib; from cgope.experiments import figures, results\n"
+        "import sys, pathlib; from cgope.experiments import figures\n"
+        "from cgope.experiments.analysis import results\n"
         "r = results.Results.read(pathlib.Path(sys.argv[1]))\n"
         "for axes in figures.KINDS[r.config['figure']['kind']](r).axes:\n"
         "    print(axes.get_title(), axes.get_legend_handles_labels()[1])"

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from cgope.experiments import cli
+from cgope.experiments.analysis.series import Outcome
 from cgope.experiments.environments.open_bandit_files import SAMPLE
 from cgope.experiments.merged_rows import MergedLogisticRegression
-from cgope.experiments.series import Outcome
 from sklearn.linear_model import LogisticRegression
 from studies import environment, read
 

@@ -5,9 +5,9 @@ import subprocess
 import sys
 
 import pytest
+from cgope.experiments.analysis.results import Results
 from cgope.experiments.claims.ledger import write_ledger
 from cgope.experiments.figures import KINDS
-from cgope.experiments.results import Results
 from pages import ROOT
 from studies import read, sweep
 

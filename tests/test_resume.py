@@ -6,7 +6,8 @@ import time
 from pathlib import Path
 
 import pytest
-from cgope.experiments import backends, fingerprint, progress, runner, tasks
+from cgope.experiments import fingerprint
+from cgope.experiments.run import backends, progress, scheduler, worker
 from studies import arguments, read, sweep
 
 pytestmark = pytest.mark.usefixtures("no_figures")
@@ -21,13 +22,13 @@ INTERRUPTIBLE = (
 @pytest.fixture
 def computed(monkeypatch):
     """The repetition of each log that is drawn."""
-    calls, original = [], runner.run_repetition
+    calls, original = [], scheduler.run_repetition
 
     def counting(cells, repetition):
         calls.append(repetition)
         return original(cells, repetition)
 
-    monkeypatch.setattr(runner, "run_repetition", counting)
+    monkeypatch.setattr(scheduler, "run_repetition", counting)
     return calls
 
 
@@ -112,7 +113,7 @@ def test_workers_leave_an_interrupt_to_their_parent():
         return ["went on"]
 
     with backends.connect("loky", 2, None) as execute:
-        assert list(execute([tasks.Task("", ["a"], [], interrupt)])) == [{"a": "went on"}]
+        assert list(execute([worker.Task("", ["a"], [], interrupt)])) == [{"a": "went on"}]
 
 
 def test_progress_gives_the_time_left(monkeypatch, capsys):

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from cgope.experiments import cli
-from cgope.experiments.jobs import plan
+from cgope.experiments.plan.jobs import plan
 from omegaconf import OmegaConf
 from studies import SMALL_WORLD, arguments, read, sweep
 

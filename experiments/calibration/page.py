@@ -7,8 +7,8 @@ import numpy as np
 
 from cgope.runtime.validation import Floats
 
-from ..markup import markdown_table
-from ..results import Results
+from ..analysis.markup import markdown_table
+from ..analysis.results import Results
 from .scoring import CAUSES, Setting, median_draws, settings_of
 
 MUCH_NEW_MASS = 0.2

@@ -7,9 +7,9 @@ import pandas as pd
 
 from cgope.runtime.validation import Floats
 
-from ..metrics import mean_draws, ratio
-from ..results import Results
-from ..series import Outcome, series_of
+from ..analysis.metrics import mean_draws, ratio
+from ..analysis.results import Results
+from ..analysis.series import Outcome, series_of
 
 REFERENCE = "rival.PDR linear"
 CAUSES = ("disagreement", "rejection", "floor", "shortfall")

@@ -7,8 +7,8 @@ from typing import Any
 
 from cgope.runtime.validation import Floats
 
-from ..metrics import normals, ratio
-from ..series import Outcome, Series, describe
+from ..analysis.metrics import normals, ratio
+from ..analysis.series import Outcome, Series, describe
 from .verdicts import Check, Untestable
 
 Checks = Callable[[Sequence[Series]], Iterator[Check]]

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..choices import EQUAL, correct_overall
-from ..markup import markdown_table
-from ..metrics import interval, ratio, standard_error
-from ..series import Series, describe
+from ..analysis.choices import EQUAL, correct_overall
+from ..analysis.markup import markdown_table
+from ..analysis.metrics import interval, ratio, standard_error
+from ..analysis.series import Series, describe
 
 
 def worlds(all_series: list[Series]) -> Iterator[str]:

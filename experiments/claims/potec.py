@@ -6,8 +6,8 @@ from functools import partial
 
 from cgope.runtime.validation import Floats
 
-from ..metrics import mean_draws, ratio
-from ..series import Outcome, Series
+from ..analysis.metrics import mean_draws, ratio
+from ..analysis.series import Outcome, Series
 from .comparisons import Checks, Quantity, both, draws, everywhere, trend, versus
 from .verdicts import Check, Claim, Untestable
 

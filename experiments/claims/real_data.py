@@ -7,9 +7,9 @@ import numpy as np
 
 from cgope.rewards.pairwise import NO_PAIRS
 
-from ..choices import correct_by_pair, correct_overall
-from ..metrics import mean_draws, ratio
-from ..series import Series, describe
+from ..analysis.choices import correct_by_pair, correct_overall
+from ..analysis.metrics import mean_draws, ratio
+from ..analysis.series import Series, describe
 from .comparisons import Checks, Quantity, at_start, between, both, error, everywhere, trend, versus
 from .verdicts import Check, Claim, Untestable
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from urllib.parse import quote
 
-from ..markup import markdown_table
-from ..metrics import DRAWS
-from ..results import Results
-from ..series import Series
-from ..typesetting import caption, text_rows
+from ..analysis.markup import markdown_table
+from ..analysis.metrics import DRAWS
+from ..analysis.results import Results
+from ..analysis.series import Series
+from ..analysis.typesetting import caption, text_rows
 from . import extras
 from .verdicts import (
     INCONCLUSIVE,

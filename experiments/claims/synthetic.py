@@ -11,8 +11,8 @@ import numpy as np
 
 from cgope.runtime.validation import Floats
 
-from ..metrics import ratio
-from ..series import Outcome, Series, describe
+from ..analysis.metrics import ratio
+from ..analysis.series import Outcome, Series, describe
 from .comparisons import (
     Checks,
     Quantity,

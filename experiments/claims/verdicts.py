@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from cgope.runtime.validation import Floats
 
-from ..metrics import interval
-from ..series import Series
+from ..analysis.metrics import interval
+from ..analysis.series import Series
 
 REPRODUCED, NOT_REPRODUCED, INCONCLUSIVE = "reproduced", "not reproduced", "inconclusive"
 LEVEL = 0.95

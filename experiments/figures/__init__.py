@@ -10,7 +10,7 @@ from cgope.estimators import BUILT_IN
 from cgope.runtime.validation import check_choice
 from cgope.runtime.writing import atomically
 
-from ..results import Results
+from ..analysis.results import Results
 from .calibration import calibration
 from .choices import choices
 from .curves import curves

@@ -3,9 +3,9 @@
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, PercentFormatter
 
+from ..analysis.metrics import interval
+from ..analysis.results import Results
 from ..calibration.scoring import median_draws, settings_of
-from ..metrics import interval
-from ..results import Results
 from . import style
 
 LOOKS = {

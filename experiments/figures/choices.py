@@ -4,10 +4,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from ..choices import correct_overall
-from ..metrics import interval, mean_draws
-from ..results import Results
-from ..series import describe, series_of
+from ..analysis.choices import correct_overall
+from ..analysis.metrics import interval, mean_draws
+from ..analysis.results import Results
+from ..analysis.series import describe, series_of
 from . import style
 from .curves import curves
 

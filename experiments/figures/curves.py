@@ -3,8 +3,8 @@
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..results import Results
-from ..series import Series, describe, series_of
+from ..analysis.results import Results
+from ..analysis.series import Series, describe, series_of
 from . import style
 
 

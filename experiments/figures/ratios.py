@@ -2,9 +2,9 @@
 
 from matplotlib.figure import Figure
 
-from ..metrics import ratio
-from ..results import Results
-from ..series import describe, series_of
+from ..analysis.metrics import ratio
+from ..analysis.results import Results
+from ..analysis.series import describe, series_of
 from . import style
 from .curves import curves
 

@@ -12,9 +12,9 @@ from matplotlib.ticker import LogLocator, NullFormatter, NullLocator, PercentFor
 
 from cgope.runtime.validation import Floats
 
-from ..metrics import interval
-from ..results import Results
-from ..series import Series, plain
+from ..analysis.metrics import interval
+from ..analysis.results import Results
+from ..analysis.series import Series, plain
 
 STYLE: dict[Any, Any] = {
     "font.size": 8,

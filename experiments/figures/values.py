@@ -4,9 +4,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..metrics import mean_draws, normals
-from ..results import Results
-from ..series import Series, describe, series_of
+from ..analysis.metrics import mean_draws, normals
+from ..analysis.results import Results
+from ..analysis.series import Series, describe, series_of
 from . import style
 
 VARIANCES = {

@@ -15,12 +15,12 @@ from cgope.proxies import Proxy
 from cgope.rewards import RewardModel
 from cgope.runtime.validation import check_number
 
-from . import trial
-from .composing import Point, Settings
-from .environments import Environment
-from .fingerprint import code_digest, digest, targets
-from .learning.scoring import GIVEN, Pooled, with_clusters
-from .trial import Cell
+from ..environments import Environment
+from ..fingerprint import code_digest, digest, targets
+from ..learning.scoring import GIVEN, Pooled, with_clusters
+from ..run import repetition
+from ..run.repetition import Cell
+from .grid import Point, Settings
 
 MAX_EVENTS = 10_000_000
 
@@ -58,7 +58,7 @@ class Builder:
                 raise InputError(
                     f"estimators.{name} is the name of a built-in estimator; choose another"
                 )
-        code = code_digest((trial.__name__, *sorted(set(targets(settings)))))
+        code = code_digest((repetition.__name__, *sorted(set(targets(settings)))))
         log_key = digest([settings["seed"], environment.log_key(), settings["n"]])
         return Cell(
             key=digest([settings, log_key, code]),

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .environments import Truth
-from .fingerprint import versions
-from .jobs import Job
+from ..environments import Truth
+from ..fingerprint import versions
+from ..plan.jobs import Job
+from ..run.repetition import Cell, Record
+from ..run.scheduler import TruthRequest
 from .metrics import standard_error, summarise
 from .results import FORMAT_VERSION, Results
-from .runner import TruthRequest
-from .trial import Cell, Record
 
 # The truth's standard error is kept below this share of the smallest bias_se of its environment.
 TRUTH_SHARE = 0.1

@@ -10,8 +10,8 @@ from omegaconf import OmegaConf
 from cgope import InputError
 from cgope.runtime.writing import write_text
 
-from .fingerprint import digest
-from .storage import write_csv
+from ..fingerprint import digest
+from ..run.checkpoints import write_csv
 
 FORMAT_VERSION = 1
 TABLES = ("cells", "estimates", "summary")

@@ -11,12 +11,12 @@ from filelock import FileLock, Timeout
 
 from cgope import InputError
 
-from .backends import connect
-from .jobs import Job
+from .analysis.tabulating import tabulate, truth_requests
+from .plan.jobs import Job
 from .presenting import present
-from .runner import Runner
-from .storage import Checkpoints
-from .tabulating import tabulate, truth_requests
+from .run.backends import connect
+from .run.checkpoints import Checkpoints
+from .run.scheduler import Runner
 
 
 class Place(NamedTuple):

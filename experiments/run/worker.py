@@ -10,7 +10,7 @@ from threadpoolctl import ThreadpoolController
 from cgope import InputError
 from cgope.runtime.threads import limited_to
 
-from .trial import Cell
+from .repetition import Cell
 
 
 class RunError(Exception):

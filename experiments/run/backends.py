@@ -20,9 +20,9 @@ from joblib.externals.loky.process_executor import TerminatedWorkerError
 
 from cgope import InputError
 
-from .fingerprint import is_installed, own_code
-from .tasks import RunError, Task, perform
-from .trial import Cell
+from ..fingerprint import is_installed, own_code
+from .repetition import Cell
+from .worker import RunError, Task, perform
 
 BACKENDS = ("loky", "dask")
 NO_EXTRA = (

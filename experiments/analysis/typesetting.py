@@ -11,10 +11,10 @@ from cgope import InputError
 from cgope.runtime.validation import check_choice
 from cgope.runtime.writing import write_text
 
+from ..run.checkpoints import write_csv
 from .markup import latex_table, markdown_table
 from .results import Results
 from .series import Outcome, describe, series_of
-from .storage import write_csv
 
 METRICS = {
     "mse": "MSE",

@@ -11,7 +11,7 @@ from hydra.errors import HydraException
 
 from cgope import InputError
 
-from .fingerprint import digest
+from ..fingerprint import digest
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from yaml import YAMLError
 
 from cgope import InputError
 
-from . import experiments
+from .. import experiments
 from .overrides import Override
 
 CELL_GROUPS = ("environment", "reward_model", "proxy")

@@ -9,13 +9,13 @@ from cgope import InputError
 from cgope.learning import NO_EXTRA, has_extra
 from cgope.runtime.validation import check_choice, check_number
 
-from .backends import BACKENDS, check_backend
-from .building import Builder
-from .composing import CELL_KEYS, Composer, Point, Settings, check_known, is_known
-from .figures import check_figure
+from ..analysis.typesetting import check_table
+from ..figures import check_figure
+from ..run.backends import BACKENDS, check_backend
+from ..run.repetition import Cell
+from .cells import Builder
+from .grid import CELL_KEYS, Composer, Point, Settings, check_known, is_known
 from .overrides import Override, changes_results, folder_name, parse
-from .trial import Cell
-from .typesetting import check_table
 
 KEYS = (
     *CELL_KEYS,

@@ -14,8 +14,8 @@ from cgope.proxies import Proxy
 from cgope.rewards import RewardModel
 from cgope.runtime.validation import check_number
 
-from .environments import Environment
-from .learning.scoring import learned_value
+from ..environments import Environment
+from ..learning.scoring import learned_value
 
 Record = dict[str, Any]
 

@@ -5,14 +5,14 @@ from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any
 
+from ..environments import Truth
+from ..fingerprint import digest
+from ..learning.scoring import Pooled
 from .backends import Execute
-from .environments import Truth
-from .fingerprint import digest
-from .learning.scoring import Pooled
+from .checkpoints import Checkpoints
 from .progress import with_progress
-from .storage import Checkpoints
-from .tasks import Task
-from .trial import Cell, Record, run_repetition
+from .repetition import Cell, Record, run_repetition
+from .worker import Task
 
 # The cell whose environment is meant, the standard error wanted and the requests allowed for it.
 TruthRequest = tuple[Cell, float, int]

@@ -1,0 +1,1 @@
+"""From the repetitions' records to metrics and tables."""

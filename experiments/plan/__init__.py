@@ -1,0 +1,1 @@
+"""From overrides to a grid, its cells and the jobs that hold them."""

@@ -1,0 +1,1 @@
+"""One repetition, and the scheduler and backends that run many."""
