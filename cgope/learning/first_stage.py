@@ -47,7 +47,8 @@ def fit_first_stage(
 
     inputs = fitted.contexts.shape[1]
     layers = networks.new_layers(inputs, budget.hidden, np.random.default_rng(budget.seed))
-    start = layers, np.zeros((networks.width(inputs, budget.hidden), width)), START_TRUST * informed
+    head = np.zeros((networks.width(inputs, budget.hidden), width))
+    start = layers, head, START_TRUST if informed else 0.0
     layers, head, trust = training.train(
         training.policy_loss, start, data(fitted), data(held_out), budget
     )

@@ -1,7 +1,9 @@
 """One interface to POTEC and its three baselines."""
 
+import os
 import warnings
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -28,15 +30,26 @@ from ..runtime.validation import (
     check_length,
     check_number,
 )
-from . import METHODS, require_extra, stages
+from . import METHODS, archive, require_extra, stages
 from .clustering import cluster, reward_profiles
-from .first_stage import fit_first_stage
+from .first_stage import FirstStage, fit_first_stage
 from .networks import Budget
 from .regressors import Model, Split, fit_pointwise, fit_two_steps
 
 VALIDATION_FOLDS = 5
 MAX_CLUSTERS = 50_000
 MAX_GAINS = 100_000_000
+# What `fit` learns: each attribute under its name in a saved file.
+SAVED = {
+    "n_features": "n_features_in_",
+    "item_clusters": "clusters_",
+    "unreachable_clusters": "unreachable_",
+    "open_clusters": "_open",
+    "second_stage_used": "second_stage_",
+    "n_pairs": "n_pairs_",
+    "model": "_model",
+    "first_stage": "_first",
+}
 
 
 class PolicyLearner(BaseEstimator):
@@ -179,6 +192,20 @@ class PolicyLearner(BaseEstimator):
             )
         return Candidates(np.append(0, counts.cumsum()).astype(np.int64), items, probabilities)
 
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the fitted learner as one NumPy archive, which later releases can `load` too."""
+        check_is_fitted(self)
+        learned = {name: getattr(self, attribute) for name, attribute in SAVED.items()}
+        archive.write(Path(path).expanduser(), self.get_params(deep=False) | learned)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], *, allow_pickle: bool = False) -> Self:
+        """Read what `save` wrote. Only a learner with its own `regressor` needs `allow_pickle`."""
+        state = archive.read(Path(path).expanduser(), allow_pickle)
+        learner = cls(**{name: value for name, value in state.items() if name not in SAVED})
+        vars(learner).update({attribute: state[name] for name, attribute in SAVED.items()})
+        return learner
+
     def _policy(self, contexts: Floats, lists: Lists) -> tuple[Floats, Ints, Floats, Flags]:
         needed = self.informed or len(self._open) < len(self.clusters_)
         model = self._model if needed else Model()
@@ -195,8 +222,10 @@ class PolicyLearner(BaseEstimator):
         if self.method != "ips-pg":
             self._model = Model((fit_pointwise(log, parts, self.regressor, budget),))
             self.second_stage_ = "pointwise"
-        self.clusters_ = np.arange(n_items) * (self.method != "regression")
-        if self.method == "potec":
+        self.clusters_ = np.arange(n_items)
+        if self.method == "regression":
+            self.clusters_ = np.zeros(n_items, np.int64)
+        elif self.method == "potec":
             self.clusters_ = self._potec_clusters(log, n_items)
             if self.second_stage != "pointwise":
                 start = self._model if self.second_stage == "pairwise" else Model()
@@ -215,6 +244,11 @@ class PolicyLearner(BaseEstimator):
         if self.cluster_by == "rewards":
             points = reward_profiles(self._model.f, log.contexts, n_items, self.seed)
         return cluster(points, int(self.clusters), self.seed)
+
+
+def fitted_stages(learner: PolicyLearner) -> tuple[FirstStage | None, Model]:
+    """The network that chooses a cluster, if there is one, and the second stage's model."""
+    return learner._first, learner._model
 
 
 def catalogue(n_items: int, n_requests: int) -> Candidates:

@@ -12,6 +12,7 @@ from cgope.data.candidates import take
 from cgope.data.log import select
 from cgope.data.ragged import softmax
 from cgope.learning import networks, stages
+from cgope.learning.learner import fitted_stages
 from cgope.runtime.validation import Floats, Ints
 
 
@@ -22,11 +23,11 @@ def variances(log: Log, target: Replay, learner: PolicyLearner) -> dict[str, flo
     """
     first, second = np.array_split(np.arange(len(log)), 2)
     fitted = PolicyLearner(**learner.get_params(deep=False)).fit(select(log, first))
-    if fitted._first is None:
+    if (first_stage := fitted_stages(fitted)[0]) is None:
         raise Unavailable("one cluster leaves no first stage")
     table = [_gains(fitted, log, events) for events in batches(second, [log.candidates])]
     potec, ips, learned = map(np.concatenate, zip(*table, strict=True))
-    network = fitted._first.network
+    network = first_stage.network
     inputs = networks.features(network.layers, network.scaler(log.contexts[second]))
     uniform = (learned > 0) / (learned > 0).sum(axis=1, keepdims=True)
     return {
@@ -38,8 +39,9 @@ def variances(log: Log, target: Replay, learner: PolicyLearner) -> dict[str, flo
 
 def _gains(fitted: PolicyLearner, log: Log, events: Ints) -> tuple[Floats, Floats, Floats]:
     """(events, clusters): each estimator's gains, and the learned first stage."""
-    assert fitted._first is not None and log.propensities is not None
-    contexts, clusters, model = log.contexts[events], fitted.clusters_, fitted._model
+    first_stage, model = fitted_stages(fitted)
+    assert first_stage is not None and log.propensities is not None
+    contexts, clusters = log.contexts[events], fitted.clusters_
     found = stages.second_stage(model, clusters, contexts, take(log.candidates, events))
     lists, rows = found.clusters, np.arange(len(events))
     potec, ips, policy = np.zeros((3, len(events), clusters.max() + 1))
@@ -48,7 +50,7 @@ def _gains(fitted: PolicyLearner, log: Log, events: Ints) -> tuple[Floats, Float
     potec[rows, clusters[log.items[events]]] += stages.corrections(log, events, clusters, model)
     picked = found.items == lists.repeat(log.items[events])
     ips[cells] = picked * lists.repeat(log.rewards[events] / log.propensities[events])
-    policy[cells] = softmax(lists.offsets, fitted._first.logits(contexts, found), 1.0)
+    policy[cells] = softmax(lists.offsets, first_stage.logits(contexts, found), 1.0)
     return potec, ips, policy
 
 
