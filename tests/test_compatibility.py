@@ -4,6 +4,8 @@ import inspect
 import json
 import pickle
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -103,3 +105,17 @@ def test_a_pickled_learner_predicts_the_same(name):
     expected = released("policies")[name]
     assert surface.policy_of(learner) == {k: pytest.approx(v) for k, v in expected.items()}
     assert learner.get_params()["hidden"] == [4]
+
+
+def test_kernels_that_an_earlier_release_cached_do_no_harm(tmp_path):
+    """pip leaves them behind, and they name the modules that their arguments' types were in."""
+    for module in ("before", "after"):
+        (tmp_path / f"{module}.py").write_text(
+            "from typing import NamedTuple\nclass Pair(NamedTuple):\n    a: int\n    b: int\n"
+        )
+        (tmp_path / "sums.py").write_text(
+            f"from {module} import Pair\nfrom cgope.runtime.compiled import kernel\n"
+            "@kernel\ndef add(pair: Pair):\n    return pair.a + pair.b\nprint(add(Pair(1, 2)))"
+        )
+        assert subprocess.check_output([sys.executable, tmp_path / "sums.py"]).strip() == b"3"
+        (tmp_path / f"{module}.py").unlink()

@@ -96,7 +96,10 @@ def test_an_install_where_no_cache_can_be_written_works(tmp_path):
     """A file in a folder's place stops even root."""
     source = Path(cgope.__file__).parent
     shutil.copytree(source, tmp_path / "cgope", ignore=shutil.ignore_patterns("__pycache__"))
-    for path in (tmp_path / "cgope/__pycache__", tmp_path / "home"):
+    for path in (
+        *(one.with_name("__pycache__") for one in tmp_path.rglob("__init__.py")),
+        tmp_path / "home",
+    ):
         path.touch()
     places = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(tmp_path / "home"))
     code = "import cgope; print(cgope.__file__, cgope.Candidates.from_lists([[4, 2]]).n_items)"

@@ -203,7 +203,8 @@ class PolicyLearner(BaseEstimator):
         """Read what `save` wrote. Only a learner with its own `regressor` needs `allow_pickle`."""
         state = archive.read(Path(path).expanduser(), allow_pickle)
         learner = cls(**{name: value for name, value in state.items() if name not in SAVED})
-        vars(learner).update({attribute: state[name] for name, attribute in SAVED.items()})
+        for name, attribute in SAVED.items():
+            setattr(learner, attribute, state[name])
         return learner
 
     def _policy(self, contexts: Floats, lists: Lists) -> tuple[Floats, Ints, Floats, Flags]:

@@ -5,6 +5,7 @@ file and this one alone. An unsigned index is spared the test for negative value
 its loop from being vectorised.
 """
 
+import zlib
 from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar, cast
@@ -19,6 +20,9 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 def kernel(function: F, **options: Any) -> F:
     """Compile on first call, keep the machine code on disk if it can be, and release the GIL."""
+    # numba unpickles a cached kernel's argument types even if the cache is stale, and fails on one
+    # that has moved. With the types in its name, a kernel never meets an older release's file.
+    function.__qualname__ += f"_{zlib.crc32(repr(function.__annotations__).encode()):08x}"
     compiler = partial(numba.njit, nogil=True, error_model="numpy", **options)
     try:
         return cast(F, compiler(cache=True)(function))
