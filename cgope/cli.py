@@ -100,7 +100,7 @@ def _report(result: Any, evaluation: Any, as_json: bool, html: Path | None) -> N
     if html is not None:
         write_text(html, result.to_html())
         _progress(f"Wrote {html}")
-    for note in feature_notes(evaluation) if as_json else ():
+    for note in feature_notes(evaluation.features) if as_json else ():
         _progress(note)
     print(
         json.dumps(result.to_dict(), indent=2, allow_nan=False) if as_json else result, flush=True

@@ -7,7 +7,7 @@ import pandas as pd
 
 from .data.candidates import Candidates
 from .data.log import Log
-from .estimators import BUILT_IN, Estimator
+from .estimators import Estimator, chosen
 from .inference import Estimate
 from .proxies import Proxy
 from .proxies.nearest import Nearest
@@ -17,7 +17,6 @@ from .runtime.validation import (
     InputError,
     Unavailable,
     as_floats,
-    check_choice,
     check_length,
     check_number,
 )
@@ -88,18 +87,9 @@ def estimate(
     (0.0, 0.75)
     """
     check_number("confidence", confidence, 0, 0.999999)
-    if not isinstance(estimators, Mapping):
-        names = [estimators] if isinstance(estimators, str) else estimators
-        for name in names or ():
-            check_choice("estimators", name, BUILT_IN)
-        estimators = BUILT_IN if names is None else {name: BUILT_IN[name] for name in names}
-    for name, estimator in estimators.items():
-        if not callable(estimator):
-            raise InputError(
-                f"estimators[{name!r}] must be a callable (log, target), not {estimator!r}"
-            )
+    functions = chosen("estimators", [estimators] if isinstance(estimators, str) else estimators)
     replay = Replay(log, target, proxy or Nearest(), reward_model, prediction_scale)
-    return apply_estimators(replay, estimators, confidence)
+    return apply_estimators(replay, functions, confidence)
 
 
 def apply_estimators(

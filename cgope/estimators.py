@@ -1,30 +1,50 @@
-"""The eight estimators. All but SNIPS are the mean of direct + weight * (reward - prediction).
+"""The estimators. All but SNIPS are the mean of direct + weight * (reward - prediction).
 
-Equation numbers are those of Wang, Shi, Shabbeer and London (RecSys 2025).
+Equation numbers are those of Wang, Shi, Shabbeer and London (RecSys 2025). At an event with context
+x, shown item a and reward r:
+
+    pi0, pi   the logged system's and the target's probabilities
+    h(x, a)   the reward model
+    d(x)      sum over the target's candidates b of pi(b | x) h(x, b)
+
+To add an estimator, write its function and give it a line in `BUILT_IN`. The report shows the first
+line of its docstring, and the reward model is fitted when an estimator first asks for it.
 """
 
-from collections.abc import Callable
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 from .data.log import Log
 from .inference import Estimate
 from .replay import Replay
-from .runtime.validation import Floats, Unavailable
+from .runtime.validation import Floats, InputError, Unavailable, check_choice
 
 Estimator = Callable[[Log, Replay], Estimate | float]
 
 
 def dm(log: Log, target: Replay) -> Estimate:
-    """The direct method: the reward model alone."""
+    """The reward model alone.
+
+    The direct method: DM = mean of d(x).
+    """
     return Estimate.mean_of(target.direct)
 
 
 def ips(log: Log, target: Replay) -> Estimate:
-    """Inverse propensity scoring, Equation 2."""
+    """Reweights the logged rewards, and counts new items as 0.
+
+    Inverse propensity scoring (Equation 2): IPS = mean of w r, with w = pi(a | x) / pi0(a | x).
+    """
     return Estimate.mean_of(target.weights * log.rewards)
 
 
 def snips(log: Log, target: Replay) -> Estimate:
-    """IPS divided by the mean weight. Its influence values are those of a ratio of two means."""
+    """IPS, rescaled as if new items were like the old ones.
+
+    Self-normalised IPS: SNIPS = (sum of w r) / (sum of w), with the weights of IPS. Its influence
+    values are those of a ratio of two means, w (r - SNIPS) / mean of w.
+    """
     mean_weight = target.weights.mean()
     if mean_weight == 0:
         raise Unavailable("the target gives probability 0 to every shown item")
@@ -33,27 +53,44 @@ def snips(log: Log, target: Replay) -> Estimate:
 
 
 def dr(log: Log, target: Replay) -> Estimate:
-    """Doubly robust, Equation 4."""
+    """The model, corrected on old items only.
+
+    Doubly robust (Equation 4): DR = mean of d(x) + w (r - h(x, a)), with the weights of IPS.
+    """
     return _corrected(log, target, target.weights)
 
 
 def iips(log: Log, target: Replay) -> Estimate:
-    """Intersection IPS, Equation 6."""
+    """IPS for the target confined to the shared items.
+
+    Intersection IPS (Equation 6): IIPS = mean of w r, with w = pi(a | x, A0 & A1) / pi0(a | x). The
+    numerator is the target's policy over the candidates that both systems have.
+    """
     return Estimate.mean_of(target.intersection_weights * log.rewards)
 
 
 def idr(log: Log, target: Replay) -> Estimate:
-    """Intersection DR, Equation 7."""
+    """The model, corrected by its errors on the shared items.
+
+    Intersection DR (Equation 7): IDR = mean of d(x) + w (r - h(x, a)), with the weights of IIPS.
+    """
     return _corrected(log, target, target.intersection_weights)
 
 
 def pips(log: Log, target: Replay) -> Estimate:
-    """Proxy IPS, Equation 8."""
+    """Similar old items stand in for new ones.
+
+    Proxy IPS (Equation 8): PIPS = mean of w r, with w = pi(c | x) / pi0(c | x). The class c holds
+    the shown item and those that it is a proxy for, and its probability is the sum of theirs.
+    """
     return Estimate.mean_of(target.proxy_weights * log.rewards)
 
 
 def pdr(log: Log, target: Replay) -> Estimate:
-    """Proxy DR, Equation 9."""
+    """The model, corrected by its errors on the old items that stand in for new ones.
+
+    Proxy DR (Equation 9): PDR = mean of d(x) + w (r - h(x, a)), with the weights of PIPS.
+    """
     return _corrected(log, target, target.proxy_weights)
 
 
@@ -71,3 +108,29 @@ BUILT_IN: dict[str, Estimator] = {
     "PIPS": pips,
     "PDR": pdr,
 }
+
+
+def chosen(
+    label: str, given: Sequence[str] | Mapping[str, Estimator] | None
+) -> Mapping[str, Estimator]:
+    """The functions for built-in names in any letter case, or a user's own; by default all."""
+    if given is None:
+        return BUILT_IN
+    if isinstance(given, Mapping):
+        for name, estimator in given.items():
+            if not callable(estimator):
+                raise InputError(
+                    f"estimators[{name!r}] must be a callable (log, target), not {estimator!r}"
+                )
+        return given
+    spellings = {name.upper(): name for name in BUILT_IN}
+    names = [spellings.get(str(name).upper(), name) for name in given]
+    for name in names:
+        check_choice(label, name, BUILT_IN)
+    return {name: BUILT_IN[name] for name in names}
+
+
+def meaning(estimator: Estimator) -> str:
+    """The first line of its docstring, if it has one."""
+    function = estimator.func if isinstance(estimator, partial) else estimator
+    return (inspect.getdoc(function) or "").partition("\n")[0]

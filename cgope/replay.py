@@ -115,6 +115,12 @@ class Replay:
         return self._computed[key]
 
 
+def model_is_fitted(target: Replay) -> bool:
+    """Whether anything has asked this replay, or a copy of it, for its model's predictions."""
+    model = target.reward_model
+    return model is not None and (type(model).fit_log, model, target.log) in target._computed
+
+
 def direct_on_new_items(target: Replay) -> Floats:
     """The part of `direct` that is due to the target's new items."""
     return target.prediction_scale * target._fitted.direct(target.candidates, target.log.candidates)

@@ -80,6 +80,7 @@ def _run(command: str, options: argparse.Namespace, everything: bool) -> int:
     from .claims.ledger import write_ledger
     from .pipeline import run
     from .plan.jobs import plan
+    from .presenting import check_presentation
     from .run.worker import RunError
 
     try:
@@ -89,6 +90,8 @@ def _run(command: str, options: argparse.Namespace, everything: bool) -> int:
             config_dirs=options.config_dir,
             everything=everything,
         )
+        for job in jobs:
+            check_presentation(job.config)
         if options.cfg:
             print("---\n".join(f"# {job.folder}\n{OmegaConf.to_yaml(job.config)}" for job in jobs))
             return 0

@@ -35,7 +35,7 @@ def array_digest(*arrays: Any) -> str:
 
 def versions() -> dict[str, str]:
     python = ".".join(map(str, sys.version_info[:3]))
-    names = PACKAGES + ("jax", "optax") * has_extra()
+    names = (*PACKAGES, "jax", "optax") if has_extra() else PACKAGES
     return {"python": python} | {name: metadata.version(name) for name in names}
 
 
@@ -64,12 +64,9 @@ def code_digest(names: tuple[str, ...]) -> str:
             found[name] = hashlib.sha256(source.read_bytes()).hexdigest()
             if source.suffix == ".py":
                 pending.extend(_imports(name, source))
+            if (stub := source.with_suffix(".pyi")).exists():  # it has a package's lazy imports
+                pending.extend(_imports(name, stub))
     return digest([found, versions()])
-
-
-def own_code() -> str:
-    """A hash of cgope's code behind a repetition, and of the versions of its libraries."""
-    return code_digest((f"{__package__}.run.repetition",))
 
 
 def targets(config: Any) -> Iterator[str]:
@@ -114,7 +111,7 @@ def _library_version(top: str) -> str:
 
 
 def _imports(module: str, source: Path) -> Iterable[str]:
-    package = module if source.name == "__init__.py" else module.rpartition(".")[0]
+    package = module if source.stem == "__init__" else module.rpartition(".")[0]
     for node in ast.walk(ast.parse(source.read_bytes())):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)

@@ -1,14 +1,20 @@
 """Everything that is derived from an experiment's tables."""
 
 from pathlib import Path
+from typing import Any
 
 from .analysis.choices import choices_table
-from .analysis.results import Results
+from .analysis.results import Results, write_csv
 from .analysis.series import series_of
-from .analysis.typesetting import typeset
+from .analysis.typesetting import check_table, typeset
 from .calibration.scoring import settings_table
-from .figures import draw
-from .run.checkpoints import write_csv
+from .figures import check_figure, draw
+
+
+def check_presentation(config: dict[str, Any]) -> None:
+    """Before a run, so that none ends in tables that cannot be shown."""
+    check_figure(config)
+    check_table(config)
 
 
 def present(folder: Path) -> None:

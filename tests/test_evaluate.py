@@ -206,7 +206,7 @@ def test_without_items_the_proxy_estimators_are_skipped_with_the_reason(tmp_path
     found = evaluate(tmp_path, capsys, example() | {"items": None}, "--predictions")
     (target,) = found["targets"]
     assert target["skipped"] == dict.fromkeys(
-        ["PIPS", "PDR"], "proxies need item features: pass --items"
+        ["PIPS", "PDR"], "proxies need item features: pass --items, or item_features to Log"
     )
     assert_expected(target["estimates"]["IDR"], EXPECTED["targets"][0]["estimates"]["IDR"])
     assert target["recommended"]["choice"]["proxy"] is None
@@ -345,3 +345,43 @@ def test_a_peaked_logger_with_a_bare_list_is_not_accused():
         events, {"item_id": range(3)}, policy(0.5, 0.5), estimators="IPS", **SHARED
     )
     assert result["target"].diagnostics["propensities_agree"]
+
+
+def shrunk(log, target):
+    """Half the <b>model</b>.
+
+    This line is not shown.
+    """
+    return cgope.Estimate.mean_of(target.direct / 2)
+
+
+@pytest.mark.parametrize("added", ["to the table", "in the call"])
+def test_a_further_estimator_gets_a_model_and_is_shown_everywhere(added, monkeypatch):
+    estimators = {"Half-DM": shrunk}
+    if added == "to the table":
+        monkeypatch.setitem(cgope.estimators.BUILT_IN, "Half-DM", shrunk)
+        estimators = "half-dm"
+    tables = example().values()
+    result = cgope.evaluate(*tables, estimators=estimators)
+    direct = cgope.evaluate(*tables)["target"].estimates["DM"].value
+    assert result["target"].estimates["Half-DM"].value == pytest.approx(direct / 2)
+    assert "Half-DM" in str(result) and "Half-DM" in list(result.to_frame().estimator)
+    assert "Half the &lt;b&gt;model" in result.to_html() and "not shown." not in result.to_html()
+
+
+def test_a_function_under_a_built_in_name_is_the_one_that_runs():
+    result = cgope.evaluate(*example().values(), estimators={"IPS": lambda log, target: 7.0})
+    assert result["target"].estimates["IPS"].value == 7
+
+
+@pytest.mark.parametrize("given", [{"IPS": "ips"}, {"Recommended": shrunk}, {"a\nb": shrunk}])
+def test_estimators_that_cannot_be_run_or_shown_are_refused(given):
+    with pytest.raises(cgope.InputError, match="stimator"):
+        cgope.evaluate(*example().values(), estimators=given)
+
+
+def test_an_estimator_sees_no_item_features_where_there_are_none():
+    events, logged, target, _ = example().values()
+    seen = {"none": lambda log, _: float(log.item_features is None)}
+    result = cgope.evaluate(events, logged, target, estimators=seen)
+    assert result["target"].estimates["none"].value == 1

@@ -44,7 +44,7 @@ REFUSALS = {
     "target needs one list per event": lambda: estimate(Candidates([0, 1], [0], [1])),
     "target has item 3": lambda: estimate(Candidates([0, 1, 2], [0, 3], [1, 1])),
     "target needs probabilities": lambda: estimate(BARE),
-    "not 'pdr'": lambda: estimate(estimators=["pdr"]),
+    "not 'PRD'": lambda: estimate(estimators=["PRD"]),
     "must be CrossFit": lambda: estimate(reward_model=Ridge()),
     "proxy must be": lambda: estimate(proxy=cgope.Nearest),
     "none for item 2": lambda: estimate(proxy=cgope.Classes([0, 0])),

@@ -38,7 +38,7 @@ def replayed(world, n=1000, seed=0):
 
 
 def interval(replay, **options):
-    return appraise(replay, replay.log.item_features, 0.95, **options).uncertain.interval()
+    return appraise(replay, 0.95, **options).uncertain.interval()
 
 
 def tables(replay):
@@ -158,7 +158,7 @@ def test_the_parts_add_up_and_follow_the_rewards_unit_and_sign():
 def test_k_means_is_chosen_only_where_the_nearest_items_weights_are_wild():
     def choice(**changes):
         replay = replayed(stress(n_items=600, n_candidates=50, **changes))
-        return appraise(replay, replay.log.item_features, 0.95).choice["proxy"]
+        return appraise(replay, 0.95).choice["proxy"]
 
     assert choice() == choice(logged_temperature=0.015, bare=True) == "nearest"
     assert choice(logged_temperature=0.015) == "kmeans"

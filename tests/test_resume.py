@@ -116,7 +116,16 @@ def test_workers_leave_an_interrupt_to_their_parent():
         assert list(execute([worker.Task("", ["a"], [], interrupt)])) == [{"a": "went on"}]
 
 
-def test_progress_gives_the_time_left(monkeypatch, capsys):
-    monkeypatch.setattr(progress.time, "monotonic", iter([0, 100, 130, 160, 190]).__next__)
+def test_progress_counts_what_was_reused_and_gives_the_time_left(capsys):
     assert list(progress.with_progress("abcd", "Logs", total=4, reused=6)) == list("abcd")
-    assert "Logs: 8/10 (6 reused), about 1 min 00 s left\n" in capsys.readouterr().err
+    first, *_, last = capsys.readouterr().err.strip().split("\r")
+    assert first.startswith("Logs (6 reused): 6/10")
+    assert last.startswith("Logs (6 reused): 10/10") and last.endswith("00:00 left")
+
+
+@pytest.mark.parametrize("module", ["cgope.proxies.lloyd", "cgope.rewards.pairwise"])
+def test_checkpoints_depend_on_code_behind_lazy_names(module, monkeypatch, tmp_path):
+    before, source = fingerprint.code_digest.__wrapped__(("cgope",)), fingerprint._source
+    (edited := tmp_path / "edited.py").write_text(source(module).read_text() + "\nEDITED = 1\n")
+    monkeypatch.setattr(fingerprint, "_source", lambda n: edited if n == module else source(n))
+    assert fingerprint.code_digest.__wrapped__(("cgope",)) != before

@@ -1,37 +1,31 @@
 """`evaluate`: from a team's own tables to a report."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, NoReturn
+from dataclasses import replace
+from typing import Any
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
-from ..data.log import Log, n_features, replacing
-from ..estimation import apply_estimators
-from ..estimators import BUILT_IN
-from ..proxies import Proxy
+from ..estimators import Estimator, chosen
 from ..proxies.kmeans import KMeans
 from ..proxies.nearest import Nearest
-from ..replay import Replay
-from ..report.result import CONFIDENCE, LOGGED, Evaluation, TargetResult
-from ..rewards import RewardModel
-from ..rewards.crossfit import CrossFit
-from ..rewards.default import DefaultModel, is_binary, on_item_codes
+from ..replay import Replay, model_is_fitted
+from ..report.result import Evaluation
+from ..report.wording import RECOMMENDED
+from ..rewards.default import DefaultModel, is_binary
 from ..rewards.learners import check_learner
-from ..runtime.validation import InputError, Unavailable, check_choice, check_number
-from ..tables.features import MAX_CELLS
+from ..runtime.validation import InputError, check_choice, check_number
+from ..tables.features import descriptions
 from ..tables.formats.files import Source
 from ..tables.inputs import Inputs, read_inputs
 from ..tables.naming import listed, named_targets
 from ..tables.options import InputOptions
-from ..verdict import diagnostics, warnings
-from ..verdict.compare import appraise, observed
-from ..verdict.conclusions import conclude
-from ..verdict.reward_range import checked_range, value_limits
+from ..verdict.assess import Settings, assess
+from ..verdict.results import LOGGED
+from ..verdict.reward_range import checked_range
+from ..verdict.warnings import about_input
 
 
-@threadpool_limits.wrap(limits=1, user_api="blas")  # whose own threads would reorder its sums
 def evaluate(
     events: Source,
     logged: Source | None,
@@ -48,7 +42,7 @@ def evaluate(
     item_features: Sequence[str] | None = None,
     categorical: Sequence[str] = (),
     clusters: int | None = None,
-    estimators: Sequence[str] | None = None,
+    estimators: Sequence[str] | Mapping[str, Estimator] | None = None,
     max_weight: float | None = None,
     reward_range: tuple[float, float] | None = None,
     baseline: str | None = None,
@@ -80,7 +74,8 @@ def evaluate(
     predictions : use the `prediction` columns of events and targets as the reward model
     item_features, categorical : which item columns count, and which numbers are categories
     clusters : K-means proxies with this K, in place of the nearest old item
-    estimators : a subset of the eight; `["DM"]` needs no propensities and no `logged`
+    estimators : built-in names, or a dict from names to functions as in `estimate`. `["DM"]` needs
+        no propensities and no `logged`.
     max_weight : clip every weight here
     reward_range : the limits of the expected reward, for assumption-free bounds
     baseline, minimize : compare with this target instead of the logged system; lower is better
@@ -97,23 +92,22 @@ def evaluate(
     0.9
     """
     sources = named_targets(targets)
-    chosen = [name.upper() for name in listed(estimators or list(BUILT_IN))]
-    for name in chosen:
-        check_choice("--estimators", name, BUILT_IN)
-    _check_settings(clusters, max_weight, seed)
-    if baseline is not None:
-        check_choice("--baseline", baseline, [LOGGED, *sources])
+    settings = Settings(
+        estimators=_estimators(estimators),
+        max_weight=max_weight,
+        reward_range=reward_range,
+        baseline=LOGGED if baseline is None else baseline,
+        minimize=minimize,
+        seed=seed,
+        own_model=predictions or reward_model is not None,
+        has_logged_lists=logged is not None,
+    )
+    check_choice("--baseline", settings.baseline, [LOGGED, *sources])
+    _check_settings(settings, clusters, items is not None)
     if reward_model is not None:
         check_learner("reward_model", reward_model)
         if predictions:
             raise InputError("reward_model and predictions are both given; keep one")
-    weighted = set(chosen) != {"DM"}
-    if weighted and logged is None:
-        raise InputError(
-            "--logged is required, unless you ask for the model alone with --estimators DM"
-        )
-    if clusters is not None and items is None:
-        raise InputError("--clusters needs the item features of --items")
     options = InputOptions(
         context=listed(context),
         columns=columns or {},
@@ -127,109 +121,71 @@ def evaluate(
         on_invalid=on_invalid,
         decimal=decimal,
     )
-    inputs = read_inputs(events, logged, sources, items, options, weighted)
+    inputs = read_inputs(events, logged, sources, items, options, settings.weighted)
+    return evaluate_inputs(inputs, settings, clusters, reward_model, progress or (lambda _: None))
+
+
+@threadpool_limits.wrap(limits=1, user_api="blas")  # whose own threads would reorder its sums
+def evaluate_inputs(
+    inputs: Inputs,
+    settings: Settings,
+    clusters: int | None = None,
+    reward_model: Any = None,
+    progress: Callable[[str], None] = lambda _: None,
+) -> Evaluation:
+    """Assess tables that have been read, and add what is to be said about them."""
     if clusters is not None and inputs.log.candidates.probabilities is None:
         raise InputError(
             "--clusters needs a probability column in the logged table, since a class's "
             "propensity is the sum over its items; add it, or leave out --clusters to use the "
             "nearest old item"
         )
-    first = _replay(
-        inputs, clusters, reward_model, seed, fitted=bool({"DM", "DR", "IDR", "PDR"} & set(chosen))
+    checked_range(settings.reward_range, inputs.log)
+    progress(
+        f"Read {len(inputs.log):,} events, whose candidates are {len(inputs.catalogue):,} items"
     )
-    log, say = first.log, progress or (lambda _: None)
-    reward_range = checked_range(reward_range, log)
-    limits = value_limits(reward_range, log)
-    say(f"Read {len(log):,} events, whose candidates are {len(inputs.catalogue):,} items")
-
-    facts = diagnostics.describe_log(log, len(inputs.catalogue))
-    general = list(warnings.about_log(log, inputs.dropped))
-    results, appraisals = [], {LOGGED: observed(log, CONFIDENCE)}
-    for number, (name, candidates) in enumerate(inputs.targets.items(), 1):
-        say(f"Estimating {name} ({number} of {len(sources)})")
-        model = inputs.predictions.get(name, first.reward_model)
-        replay = replace(first, candidates=candidates, reward_model=model)
-        clipped = replace(replay, max_weight=max_weight)
-        estimates = apply_estimators(clipped, {n: BUILT_IN[n] for n in chosen}, CONFIDENCE)
-        checked = diagnostics.diagnose(clipped, replay, facts, items is not None, seed)
-        if logged is None:  # Nothing then says which items were old.
-            kept = {key: checked[key] for key in ("never_shown_mass", "model_r2")}
-            checked = dict.fromkeys(checked) | kept
-        if weighted:
-            own = predictions or reward_model is not None
-            appraisals[name] = appraise(
-                replay,
-                inputs.log.item_features,
-                CONFIDENCE,
-                limits,
-                minimize=minimize,
-                own_model=own,
-            )
-        elif not estimates:
-            raise InputError(f"DM cannot be computed: {estimates.skipped['DM']}")
-        size = appraisals[name].effective_events if weighted else None
-        raised = [*general, *warnings.about_weights(size), *warnings.about_target(checked)]
-        bounds = reward_range and diagnostics.assumption_free_bounds(
-            replay, reward_range, CONFIDENCE
-        )
-        skipped = {n: "not among --estimators" for n in BUILT_IN if n not in chosen}
-        skipped |= estimates.skipped
-        results.append(TargetResult(name, dict(estimates), skipped, checked, bounds, raised))
-    results, comparisons = conclude(results, appraisals, baseline or LOGGED, minimize)
+    proxy = Nearest() if clusters is None else KMeans(clusters, seed=settings.seed)
+    model = DefaultModel(settings.seed, reward_model)
+    # Copies of one replay share its fitted model.
+    first = Replay(inputs.log, next(iter(inputs.targets.values())), proxy, model)
+    targets = {
+        name: replace(first, candidates=lists, reward_model=inputs.predictions.get(name, model))
+        for name, lists in inputs.targets.items()
+    }
+    found = assess(targets, settings, list(about_input(inputs.dropped)), progress)
     return Evaluation(
-        n_events=len(log),
-        n_groups=len(np.bincount(log.groups)) if log.groups is not None else len(log),
-        logged=appraisals[LOGGED].uncertain.estimate,
-        targets=results,
-        comparisons=comparisons,
-        baseline=baseline or LOGGED,
-        minimize=minimize,
-        reward_range=reward_range,
-        features=inputs.features,
+        **vars(found),
+        features=descriptions(inputs.features),
         dropped=inputs.dropped,
         notes=[*_method_notes(inputs, first, clusters), *inputs.notes],
     )
 
 
-def _check_settings(clusters: int | None, max_weight: float | None, seed: int) -> None:
-    check_number("--seed", seed, 0, 2**32 - 1, whole=True)
+def _estimators(given: Sequence[str] | Mapping[str, Estimator] | None) -> Mapping[str, Estimator]:
+    if not isinstance(given, Mapping | None):
+        given = listed(given or ())
+    functions = chosen("--estimators", given or None)
+    for name in functions:
+        if not (isinstance(name, str) and name.isprintable()) or name in ("", RECOMMENDED):
+            raise InputError(
+                f"An estimator's name must be printable text other than {RECOMMENDED!r}, not "
+                f"{name!r}"
+            )
+    return functions
+
+
+def _check_settings(settings: Settings, clusters: int | None, has_items: bool) -> None:
+    check_number("--seed", settings.seed, 0, 2**32 - 1, whole=True)
+    if settings.max_weight is not None:
+        check_number("--max-weight", settings.max_weight, 1)
+    if settings.weighted and not settings.has_logged_lists:
+        raise InputError(
+            "--logged is required, unless you ask for the model alone with --estimators DM"
+        )
     if clusters is not None:
         check_number("--clusters", clusters, 1, whole=True)
-    if max_weight is not None:
-        check_number("--max-weight", max_weight, 1)
-
-
-@dataclass(frozen=True)
-class _NoProxy:
-    def weights(self, *_: Any) -> NoReturn:
-        raise Unavailable("proxies need item features: pass --items")
-
-    describer = weights
-
-
-def _replay(inputs: Inputs, clusters: int | None, learner: Any, seed: int, fitted: bool) -> Replay:
-    """The first target's, from which the others' are copied so that they share one fitted model."""
-    log = inputs.log
-    proxy: Proxy = Nearest() if clusters is None else KMeans(clusters, seed=seed)
-    if on_codes := log.item_features is None:
-        proxy = _NoProxy()
-        log = replacing(log, item_features=np.arange(len(inputs.catalogue), dtype=float)[:, None])
-    model: RewardModel | None = None
-    if fitted and not inputs.predictions:
-        _check_design(log)
-        model = DefaultModel(seed, on_codes)
-        if learner is not None:
-            model = CrossFit(on_item_codes(learner) if on_codes else learner, seed=seed)
-    return Replay(log, next(iter(inputs.targets.values())), proxy, model)
-
-
-def _check_design(log: Log) -> None:
-    if n_features(log) * len(log) > MAX_CELLS:
-        raise InputError(
-            f"The reward model would get {n_features(log):,} features for each of {len(log):,} "
-            f"events, and the limit is {MAX_CELLS:,} values; use fewer in --context and "
-            "--item-features, or sample the requests"
-        )
+        if not has_items:
+            raise InputError("--clusters needs the item features of --items")
 
 
 def _method_notes(inputs: Inputs, first: Replay, clusters: int | None) -> list[str]:
@@ -239,7 +195,7 @@ def _method_notes(inputs: Inputs, first: Replay, clusters: int | None) -> list[s
             "Reward model: your predictions, which must come from a model not trained on these "
             "events."
         )
-    elif first.reward_model is not None:
+    elif model_is_fitted(first):
         kind = "binary" if is_binary(first.log.rewards) else "continuous"
         basis = "item features" if inputs.features["items"] else "the ids of the most shown items"
         basis += " and the context" if inputs.features["context"] else ", with no --context"

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,13 +12,15 @@ from ..learning.learner import MAX_CLUSTERS, PolicyLearner
 from ..report.learned import NAME, Learned
 from ..rewards.folds import split
 from ..runtime.validation import InputError, Ints, Unavailable, check_choice, check_number
+from ..tables.features import descriptions
 from ..tables.formats.files import Source
 from ..tables.inputs import Inputs, read_inputs
 from ..tables.naming import listed
 from ..tables.options import InputOptions
 from ..tables.requests import Requests, read_requests
+from ..verdict.assess import Settings
 from ..verdict.reward_range import checked_range
-from .evaluate import evaluate
+from .evaluate import evaluate_inputs
 from .serving import Served, as_requests, check_size, logged_positions, policy_table, with_id_types
 
 DEFAULT_CLUSTERS, HELD_OUT_FOLDS = 30, 5
@@ -123,27 +125,22 @@ def learn(
     say(f"Estimating its lift on {len(held_out):,} held-out events")
     name = NAME if in_apply or candidates is None else f"{NAME} (within the logged candidates)"
     kept_out = inputs.events.table.data.take(np.sort(inputs.rows[held_out]))
-    passed = {k: v for k, v in asdict(shared).items() if k not in ("temperature", "predictions")}
-    evaluation = evaluate(
-        kept_out,
-        logged,
-        {name: tested},
-        items,
-        minimize=minimize,
-        seed=seed,
-        **passed,
-        reward_range=reward_range,
-    )
+    tables = read_inputs(kept_out, logged, {name: tested}, items, shared, weighted=True)
+    settings = Settings(reward_range=reward_range, minimize=minimize, seed=seed)
+    evaluation = evaluate_inputs(tables, settings)
     cautions = [
         *_cautions(inputs, requests, held_out, in_apply),
         *(f"{w.message}." for w in raised),
     ]
-    unused = method != "potec" and (clusters or cluster_by or cluster_column)
-    notes = [*_notes(learner, inputs, requests), *["Only potec uses clusters."] * bool(unused)]
+    notes = list(_notes(learner, inputs, requests))
+    if method != "potec" and (clusters or cluster_by or cluster_column):
+        notes.append("Only potec uses clusters.")
     return Learned(
         policy=with_id_types(policy, requests, inputs),
         holdout=kept_out if in_apply else kept_out[:0],
-        evaluation=replace(evaluation, features=inputs.features, dropped=inputs.dropped),
+        evaluation=replace(
+            evaluation, features=descriptions(inputs.features), dropped=inputs.dropped
+        ),
         method=method,
         clusters=int(learner.clusters_.max()) + 1 if method == "potec" else None,
         unreachable=len(learner.unreachable_),

@@ -24,5 +24,5 @@ class Proxy(Protocol):
 
 def item_features(log: Log) -> Floats:
     if log.item_features is None:
-        raise Unavailable("proxies need item features, and the log has none")
+        raise Unavailable("proxies need item features: pass --items, or item_features to Log")
     return log.item_features

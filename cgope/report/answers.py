@@ -1,15 +1,13 @@
 """The report's answers: each verdict, how far to trust it, and what would change it."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from ..verdict.advice import TippingPoint
 from ..verdict.compare import Comparison
+from ..verdict.results import Assessment
 from ..verdict.warnings import percent
 from .wording import Numbers
-
-if TYPE_CHECKING:
-    from .result import Evaluation
 
 ASSUMPTIONS = (
     "The recommended intervals are 95%, calibrated by experiment and not guaranteed. They assume "
@@ -30,20 +28,19 @@ class Answer(NamedTuple):
     details: list[str]
 
 
-def answers(result: "Evaluation", numbers: Numbers) -> list[Answer]:
+def answers(result: Assessment, numbers: Numbers) -> list[Answer]:
     return [_answer(result, one, numbers) for one in result.comparisons]
 
 
-def _answer(result: "Evaluation", comparison: Comparison, numbers: Numbers) -> Answer:
+def _answer(result: Assessment, comparison: Comparison, numbers: Numbers) -> Answer:
     name, lift, target = comparison.target, comparison.lift, result[comparison.target]
     named = any(one.name == comparison.baseline for one in result.targets)
     other = comparison.baseline if named else "the logged system"
     gain = f"{numbers.plain(lift.value, '+')} ({numbers.span(lift.low, lift.high, '+')})"
     details = [f"The lift is {gain}."]
     if (best := target.recommended) is None:
-        details = [
-            f"DM puts it at {numbers.plain(target.estimates['DM'].value)}, a lift of {gain}."
-        ]
+        (direct,) = target.estimates.values()
+        details = [f"DM puts it at {numbers.plain(direct.value)}, a lift of {gain}."]
     elif comparison.baseline == result.baseline:
         value = f"{numbers.plain(best.value)} ({numbers.span(best.low, best.high)})"
         details = [f"Its value is {value}, a lift of {gain}."]
@@ -51,9 +48,8 @@ def _answer(result: "Evaluation", comparison: Comparison, numbers: Numbers) -> A
         headline = f"Undecided: these logs cannot support a comparison of {name} with {other}."
         return Answer("unsupported", headline, [f"{details[0]} See the warnings."])
     if best and best.tipping_point and comparison.baseline == result.baseline:
-        details.append(
-            _tipping(result, best.tipping_point, target.diagnostics["new_action_mass"], numbers)
-        )
+        mass = target.measured.new_action_mass or 0
+        details.append(_tipping(result, best.tipping_point, mass, numbers))
     if comparison.advice and comparison.advice.action == "none":
         return Answer(
             "undecided",
@@ -66,7 +62,7 @@ def _answer(result: "Evaluation", comparison: Comparison, numbers: Numbers) -> A
     return Answer(comparison.verdict, f"{name} is {comparison.verdict} than {other}.", details)
 
 
-def _tipping(result: "Evaluation", point: TippingPoint, mass: float, numbers: Numbers) -> str:
+def _tipping(result: Assessment, point: TippingPoint, mass: float, numbers: Numbers) -> str:
     text = f"New items get {percent(mass)} of its probability"
     if point.mass < mass * (1 - 1e-9):
         text += f", and {percent(point.mass)} beyond what the baseline gives them"
@@ -89,7 +85,8 @@ def _advice(comparison: Comparison, numbers: Numbers) -> str:
     advice = comparison.advice
     assert advice is not None and advice.lift is not None
     goal = f"to detect a lift of {numbers.plain(advice.lift)}"
-    goal += " (1% of the baseline)" * (advice.lift > abs(comparison.lift.value))
+    if advice.lift > abs(comparison.lift.value):
+        goal += " (1% of the baseline)"
     if advice.action == "more_logs":
         events = f"about {advice.logged_events:,} events in all"
         return f"More of the same logs would help: {goal} takes {events}."
@@ -102,7 +99,7 @@ def _advice(comparison: Comparison, numbers: Numbers) -> str:
     return text
 
 
-def method_rows(result: "Evaluation", numbers: Numbers) -> list[tuple[str, str, list[str]]]:
+def method_rows(result: Assessment, numbers: Numbers) -> list[tuple[str, str, list[str]]]:
     """How each recommended value came about: a label, its meaning and a cell per target."""
     found = [target.recommended for target in result.targets if target.recommended]
     if not found:
@@ -146,6 +143,6 @@ def _method(choice: dict[str, Any]) -> str:
     return f"blend, {proxies.get(choice['proxy']) or 'K-means, K = ' + str(choice['clusters'])}"
 
 
-def assumptions(result: "Evaluation") -> list[str]:
+def assumptions(result: Assessment) -> list[str]:
     blended = any(t.recommended and t.recommended.choice["readings"] for t in result.targets)
-    return [ASSUMPTIONS] * blended
+    return [ASSUMPTIONS] if blended else []

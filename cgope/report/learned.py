@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from ..verdict.warnings import Caution
 from . import terminal
-from .result import FORMAT_VERSION, Evaluation
+from .result import FORMAT_VERSION, Evaluation, footnotes
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -68,7 +68,8 @@ class Learned:
         text = f"Learned a policy by {self.method} from {self.n_training:,} events"
         if self.clusters:
             text += f", with {self.clusters:,} clusters and the {self.regressor} regressor"
-            text += f" ({self.pairs:,} pairs)" * bool(self.pairs)
+        if self.pairs:
+            text += f" ({self.pairs:,} pairs)"
         return f"{text}. Its lift is estimated on events that were kept out of training."
 
     def _reported(self, whole: bool) -> Evaluation:
@@ -77,12 +78,12 @@ class Learned:
         kept = [one for one in target.warnings if whole or one.code not in OF_ESTIMATORS]
         warnings = [*(Caution("learning", text) for text in self.warnings), *kept]
         target = replace(target, warnings=warnings, skipped=target.skipped if whole else {})
-        return replace(
-            self.evaluation, targets=[target], notes=[self._summary] * whole + self.notes
-        )
+        notes = [self._summary, *self.notes] if whole else self.notes
+        return replace(self.evaluation, targets=[target], notes=notes)
 
     def __repr__(self) -> str:
-        report = terminal.render(self._reported(whole=False), tables=False)
+        reported = self._reported(whole=False)
+        report = terminal.render(reported, footnotes(reported), tables=False)
         return f"{terminal.wrapped(self._summary)}\n\n{report}"
 
     def _repr_html_(self) -> str:

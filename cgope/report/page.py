@@ -1,17 +1,14 @@
 """The report as one HTML page, with no script and nothing fetched."""
 
 from importlib.resources import files
-from typing import TYPE_CHECKING
 
 import jinja2
 
+from ..verdict.results import Assessment
 from . import answers, wording
 
-if TYPE_CHECKING:
-    from .result import Evaluation
 
-
-def render(result: "Evaluation", whole: bool) -> str:
+def render(result: Assessment, notes: list[str], whole: bool) -> str:
     """Without `whole`, only the part that a notebook can embed."""
     numbers = wording.Numbers(result)
     rows = [row for target in result.targets for row in wording.estimate_rows(target)]
@@ -33,6 +30,7 @@ def render(result: "Evaluation", whole: bool) -> str:
     )
     return template.render(
         result=result,
+        notes=notes,
         whole=whole,
         numbers=numbers,
         wording=wording,

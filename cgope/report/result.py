@@ -6,48 +6,23 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from ..inference import Estimate
-from ..verdict.compare import Comparison, Recommendation
-from ..verdict.warnings import Caution
-from . import page, terminal
+from ..verdict.results import CONFIDENCE, Assessment
+from . import page, terminal, wording
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FORMAT_VERSION = 1
-CONFIDENCE = 0.95
-LOGGED = "logged"
 FIELDS = ("value", "std_error", "ci_low", "ci_high")
 
 
-@dataclass(frozen=True)
-class TargetResult:
-    name: str
-    estimates: dict[str, Estimate]
-    skipped: dict[str, str]  # the reason for each estimator that is absent
-    diagnostics: dict[str, Any]
-    bounds: tuple[float, float] | None  # on the value, whatever the new items are worth
-    warnings: list[Caution]
-    recommended: Recommendation | None = None  # None without propensities
-
-
 @dataclass(frozen=True, repr=False)
-class Evaluation:
+class Evaluation(Assessment):
     """The result of `evaluate`. It prints as the report, and `result[name]` is a target."""
 
-    n_events: int
-    n_groups: int
-    logged: Estimate  # the mean logged reward
-    targets: list[TargetResult]
-    comparisons: list[Comparison]
-    baseline: str
-    minimize: bool
-    reward_range: tuple[float, float] | None
-    features: dict[str, dict[str, str]]
-    dropped: dict[str, int]
+    features: dict[str, dict[str, str]]  # the inferred types of the "context" and "items" columns
+    dropped: dict[str, int]  # requests, by cause
     notes: list[str]
-
-    def __getitem__(self, name: str) -> TargetResult:
-        return {target.name: target for target in self.targets}[name]
 
     def to_frame(self) -> pd.DataFrame:
         """A row per target and estimator. The recommended value's interval has no `std_error`."""
@@ -56,7 +31,7 @@ class Evaluation:
             figures = {name: _figures(one) for name, one in target.estimates.items()}
             if best := target.recommended:
                 ends = dict(zip(FIELDS, (best.value, None, best.low, best.high), strict=True))
-                figures = {"Recommended": ends} | figures
+                figures = {wording.RECOMMENDED: ends} | figures
             rows += [{"target": target.name, "estimator": name} | figures[name] for name in figures]
         return pd.DataFrame(rows).astype(dict.fromkeys(FIELDS, float))
 
@@ -102,7 +77,7 @@ class Evaluation:
 
     def to_html(self) -> str:
         """The self-contained page that `--html` writes."""
-        return page.render(self, whole=True)
+        return page.render(self, footnotes(self), whole=True)
 
     def plot(self) -> "Figure":
         """Each target's estimates and intervals, beside the logged value."""
@@ -111,10 +86,15 @@ class Evaluation:
         return plot(self)
 
     def __repr__(self) -> str:
-        return terminal.render(self)
+        return terminal.render(self, footnotes(self))
 
     def _repr_html_(self) -> str:
-        return page.render(self, whole=False)
+        return page.render(self, footnotes(self), whole=False)
+
+
+def footnotes(result: Evaluation) -> list[str]:
+    """The lines that end the report: what was skipped, how the input was read, and the method."""
+    return [*wording.skipped_notes(result), *wording.feature_notes(result.features), *result.notes]
 
 
 def _figures(estimate: Estimate) -> dict[str, float | None]:

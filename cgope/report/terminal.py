@@ -1,17 +1,14 @@
 """The report as plain text."""
 
 import textwrap
-from typing import TYPE_CHECKING
 
+from ..verdict.results import Assessment
 from . import answers, wording
-
-if TYPE_CHECKING:
-    from .result import Evaluation
 
 WIDTH = 100
 
 
-def render(result: "Evaluation", tables: bool = True) -> str:
+def render(result: Assessment, notes: list[str], tables: bool = True) -> str:
     numbers = wording.Numbers(result)
     blocks = [[wrapped(wording.overview(result, numbers))]]
     blocks += [
@@ -21,22 +18,22 @@ def render(result: "Evaluation", tables: bool = True) -> str:
     blocks.append([wrapped(text) for text in answers.assumptions(result)])
     blocks += _figures(result, numbers) if tables else []
     blocks.append([wrapped(f"Warning: {text}", rest="  ") for text in wording.warnings(result)])
-    blocks.append([wrapped(text, rest="  ") for text in wording.notes(result)])
+    blocks.append([wrapped(text, rest="  ") for text in notes])
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
 
-def _figures(result: "Evaluation", numbers: wording.Numbers) -> list[list[str]]:
+def _figures(result: Assessment, numbers: wording.Numbers) -> list[list[str]]:
     rows = [["", *(target.name for target in result.targets)]]
     by_name = [{row.name: row for row in wording.estimate_rows(t)} for t in result.targets]
-    for name in wording.ESTIMATORS:
-        if any(found := [own.get(name) for own in by_name]):
-            cells = [
-                f"{numbers.plain(e.value)} ({numbers.span(e.low, e.high)})" if e else "-"
-                for e in found
-            ]
-            rows.append([name, *cells])
+    for name in dict.fromkeys(name for own in by_name for name in own):
+        cells = [
+            f"{numbers.plain(e.value)} ({numbers.span(e.low, e.high)})" if e else "-"
+            for e in (own.get(name) for own in by_name)
+        ]
+        rows.append([name, *cells])
     for section in answers.method_rows(result, numbers), wording.diagnostic_rows(result, numbers):
-        rows += [[""] * len(rows[0])] * bool(section)
+        if section:
+            rows.append([""] * len(rows[0]))
         rows += [[label, *cells] for label, _, cells in section]
     legend = "Triples are for the plain / intersection / proxy weights."
     return [*_tables(rows), [wrapped(f"{wording.CAVEAT} {legend}")]]

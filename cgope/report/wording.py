@@ -1,35 +1,25 @@
 """The report's sentences and numbers, which the terminal and the page share."""
 
 import math
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from ..inference import Estimate
-from ..verdict.warnings import BLOCKING, percent
-
-if TYPE_CHECKING:
-    from .result import Evaluation, TargetResult
+from ..verdict.diagnostics import WEIGHTS, Diagnostics, WeightSummary
+from ..verdict.results import Assessment, TargetResult
+from ..verdict.warnings import percent
 
 CAVEAT = (
     "The estimators' intervals are 95% and cover sampling error alone: they take the reward model "
     "as given and leave out the bias from new items."
 )
-ESTIMATORS = {
-    "Recommended": "the answer above; its interval allows for new items",
-    "IPS": "reweights the logged rewards, and counts new items as 0",
-    "SNIPS": "IPS, rescaled as if new items were like the old ones",
-    "DM": "the reward model alone",
-    "DR": "the model, corrected on old items only",
-    "IIPS": "IPS for the target confined to the shared items",
-    "IDR": "the model, corrected by its errors on the shared items",
-    "PIPS": "similar old items stand in for new ones",
-    "PDR": "the model, corrected by its errors on those stand-ins",
-}
+RECOMMENDED = "Recommended"
 
 
 class Numbers:
     """Formats values to the precision that the report's standard errors support."""
 
-    def __init__(self, result: "Evaluation") -> None:
+    def __init__(self, result: Assessment) -> None:
         leading = [result.logged, *(e for t in result.targets for e in t.estimates.values())]
         errors = [
             one.std_error
@@ -54,9 +44,10 @@ class Numbers:
         return self.span(estimate.ci_low, estimate.ci_high, sign)
 
 
-def overview(result: "Evaluation", numbers: Numbers) -> str:
-    groups = f" in {result.n_groups:,} group{'s' * (result.n_groups > 1)}"
-    groups *= result.n_groups != result.n_events
+def overview(result: Assessment, numbers: Numbers) -> str:
+    groups = ""
+    if result.n_groups != result.n_events:
+        groups = f" in {result.n_groups:,} {'group' if result.n_groups == 1 else 'groups'}"
     baseline = ""
     for one in result.targets:
         if one.name == result.baseline and (best := one.recommended):
@@ -71,78 +62,83 @@ def overview(result: "Evaluation", numbers: Numbers) -> str:
 
 class Row(NamedTuple):
     name: str
+    meaning: str
     value: float
     low: float | None
     high: float | None
+    is_recommended: bool = False
 
 
-def estimate_rows(target: "TargetResult") -> list[Row]:
-    best = target.recommended
-    return ([Row("Recommended", best.value, best.low, best.high)] if best else []) + [
-        Row(name, one.value, one.ci_low, one.ci_high) for name, one in target.estimates.items()
+def estimate_rows(target: TargetResult) -> list[Row]:
+    rows = [
+        Row(name, target.meanings[name], one.value, one.ci_low, one.ci_high)
+        for name, one in target.estimates.items()
     ]
+    if best := target.recommended:
+        meaning = "The answer above; its interval allows for new items."
+        rows.insert(0, Row(RECOMMENDED, meaning, best.value, best.low, best.high, True))
+    return rows
 
 
-def diagnostic_rows(result: "Evaluation", numbers: Numbers) -> list[tuple[str, str, list[str]]]:
+def diagnostic_rows(result: Assessment, numbers: Numbers) -> list[tuple[str, str, list[str]]]:
     """A label, its meaning and a cell per target. Rows that no target has are left out."""
 
-    def cells(keys: str | list[str], form: Any) -> list[str]:
-        found = [
-            [t.diagnostics[key] for key in ([keys] if isinstance(keys, str) else keys)]
-            for t in result.targets
+    def cells(figures: Callable[[Diagnostics], list[Any]], form: Callable[[Any], str]) -> list[str]:
+        return [
+            " / ".join("-" if one is None else form(one) for one in figures(target.measured))
+            for target in result.targets
         ]
-        return [" / ".join("-" if v is None else form(v) for v in values) for values in found]
 
-    def by_weight(name: str) -> list[str]:
-        return [f"{name}_{kind}" for kind in ("plain", "intersection", "proxy")]
+    def summaries(found: Diagnostics) -> list[WeightSummary | None]:
+        return [found.weights.get(kind) for kind in WEIGHTS]
 
     three = "For the weights of IPS and DR, of IIPS and IDR, and of PIPS and PDR."
     rows = [
         (
             "Candidates that are old",
             "The mean share of a request's target candidates that the old system could have shown.",
-            cells("overlap", percent),
+            cells(lambda d: [d.overlap], percent),
         ),
         (
             "Probability on new items",
             "Items that the old system could not have shown for that request.",
-            cells("new_action_mass", percent),
+            cells(lambda d: [d.new_action_mass], percent),
         ),
         (
             "... on items never logged",
             "Items that it could not have shown for any request.",
-            cells("never_logged_mass", percent),
+            cells(lambda d: [d.never_logged_mass], percent),
         ),
         (
             "Events with no shared item",
             "The two systems have nothing in common there.",
-            cells("empty_intersection_rate", percent),
+            cells(lambda d: [d.empty_intersection_rate], percent),
         ),
         (
             "Effective events",
             f"How many equally weighted events would be as informative. {three}",
-            cells(by_weight("effective_sample_size"), "{:,.0f}".format),
+            cells(summaries, lambda one: f"{one.effective_sample_size:,.0f}"),
         ),
         (
             "Largest weight",
             f"The most that one event counts, before any clipping. {three}",
-            cells(by_weight("max_weight"), "{:,.1f}".format),
+            cells(summaries, lambda one: f"{one.max_weight:,.1f}"),
         ),
         (
             "Distance to proxy / any old",
             "From a new item to its nearest old item, and to the request's old items on average.",
-            cells(["proxy_distance", "old_item_distance"], "{:.2g}".format),
+            cells(lambda d: [d.proxy_distance, d.old_item_distance], "{:.2g}".format),
         ),
         (
             "Model's held-out R2",
             "The share of the reward's variance that the model explains. A few percent is usual "
             "for clicks.",
-            cells("model_r2", "{:z.3f}".format),
+            cells(lambda d: [d.model_r2], "{:z.3f}".format),
         ),
         (
             "Propensities fit the log",
             "Whether the shown items look like draws from the stated probabilities.",
-            cells("propensities_agree", lambda agree: "yes" if agree else "NO"),
+            cells(lambda d: [d.propensities_agree], lambda agree: "yes" if agree else "NO"),
         ),
         (
             "Assumption-free bounds",
@@ -153,14 +149,13 @@ def diagnostic_rows(result: "Evaluation", numbers: Numbers) -> list[tuple[str, s
     return [row for row in rows if any(cell.strip("-/ ") for cell in row[2])]
 
 
-def warnings(result: "Evaluation") -> list[str]:
+def warnings(result: Assessment) -> list[str]:
     """Each once, naming its targets unless it holds for all. The answers cover new items."""
     named: dict[str, list[str]] = {}
     answered = {name for one in result.comparisons for name in (one.target, one.baseline)}
     for target in result.targets:
-        blocked = any(warning.code in BLOCKING for warning in target.warnings)
         for warning in target.warnings:
-            if warning.code != "new_items" or blocked or target.name not in answered:
+            if warning.code != "new_items" or target.blocked or target.name not in answered:
                 named.setdefault(warning.message, []).append(target.name)
     return [
         text if len(names) == len(result.targets) else f"{', '.join(names)}: {text}"
@@ -168,24 +163,20 @@ def warnings(result: "Evaluation") -> list[str]:
     ]
 
 
-def notes(result: "Evaluation") -> list[str]:
+def skipped_notes(result: Assessment) -> list[str]:
     skipped: dict[str, dict[str, None]] = {}
     for target in result.targets:
         for name, reason in target.skipped.items():
             skipped.setdefault(reason, {})[name] = None
-    return [
-        *(f"Skipped {', '.join(names)}: {why}." for why, names in skipped.items()),
-        *feature_notes(result),
-        *result.notes,
-    ]
+    return [f"Skipped {', '.join(names)}: {why}." for why, names in skipped.items()]
 
 
-def feature_notes(result: "Evaluation") -> list[str]:
+def feature_notes(features: dict[str, dict[str, str]]) -> list[str]:
     titles = {"context": "Context", "items": "Item features"}
     return [
         f"{titles[table]}: "
         + "; ".join(f"{column} ({kind})" for column, kind in kinds.items())
         + "."
-        for table, kinds in result.features.items()
+        for table, kinds in features.items()
         if kinds
     ]

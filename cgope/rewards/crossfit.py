@@ -18,6 +18,8 @@ from .folds import split
 
 # A prediction for each candidate in the lists of some events.
 Scorer = Callable[[Ints, Lists], Floats]
+# A model's row for each pair of an event and an item.
+Design = Callable[[Log, Ints, Ints], Floats]
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,18 +44,20 @@ class CrossFit:
         check_number("seed", self.seed, 0, 2**32 - 1, whole=True)
 
     def fit_log(self, log: Log) -> "FoldModels":
-        shown = np.empty(len(log))
-        scorers = []
-        for train, scored in split(log, self.folds, self.seed):
-            features = learners.design(log, train, log.items[train])
-            model = learners.fit(self.estimator, features, log.rewards[train], self.seed)
-            shown[scored] = learners.predict(model, learners.design(log, scored, log.items[scored]))
-            scorers.append((scored, partial(_score, log, model)))
-        return FoldModels(log, shown, scorers)
+        return cross_fit(log, self.estimator, learners.design, self.folds, self.seed)
 
 
-def _score(log: Log, model: Any, events: Ints, lists: Lists) -> Floats:
-    return learners.predict(model, learners.design(log, lists.repeat(events), lists.items))
+def cross_fit(log: Log, estimator: Any, design: Design, folds: int, seed: int) -> "FoldModels":
+    def score(model: Any, events: Ints, lists: Lists) -> Floats:
+        return learners.predict(model, design(log, lists.repeat(events), lists.items))
+
+    shown, scorers = np.empty(len(log)), []
+    for train, scored in split(log, folds, seed):
+        features = design(log, train, log.items[train])
+        model = learners.fit(estimator, features, log.rewards[train], seed)
+        shown[scored] = learners.predict(model, design(log, scored, log.items[scored]))
+        scorers.append((scored, partial(score, model)))
+    return FoldModels(log, shown, scorers)
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,12 +11,14 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder
 
-from ..data.log import Log
-from ..runtime.validation import Floats
+from ..data.log import Log, n_features
+from ..runtime.validation import Floats, InputError
 from . import learners
-from .crossfit import CrossFit, FoldModels
+from .crossfit import FoldModels, cross_fit
 from .ridge import tuned_ridge
 
+FOLDS = 3
+MAX_VALUES = 500_000_000  # in the training data
 MIN_ROWS = 500  # for anything beyond the linear model
 MAX_PRODUCTS, ROWS_FOR_PRODUCTS = 500, 20_000
 ITEMS_WITH_OWN_EFFECT = 100
@@ -24,15 +26,28 @@ ITEMS_WITH_OWN_EFFECT = 100
 
 @dataclass(frozen=True)
 class DefaultModel:
-    """`StagedModel`, cross-fitted."""
+    """`StagedModel`, or a user's own estimator, cross-fitted.
+
+    Where the items have no features, it sees their ids instead.
+    """
 
     seed: int = 0
-    on_codes: bool = False  # whether the items' one feature is their code
+    estimator: Any = None
 
     def fit_log(self, log: Log) -> FoldModels:
-        learner = StagedModel(is_binary(log.rewards), log.contexts.shape[1])
-        model = CrossFit(on_item_codes(learner) if self.on_codes else learner, seed=self.seed)
-        return replace(model.fit_log(log), threaded=True)
+        if n_features(log) * len(log) > MAX_VALUES:
+            raise InputError(
+                f"The reward model would get {n_features(log):,} features for each of {len(log):,} "
+                f"events, and the limit is {MAX_VALUES:,} values; use fewer in --context and "
+                "--item-features, or sample the requests"
+            )
+        learner, design = self.estimator, learners.design
+        if learner is None:
+            learner = StagedModel(is_binary(log.rewards), log.contexts.shape[1])
+        if log.item_features is None:
+            learner, design = _on_item_codes(learner), learners.design_with_ids
+        fitted = cross_fit(log, learner, design, FOLDS, self.seed)
+        return replace(fitted, threaded=self.estimator is None)
 
 
 class StagedModel(RegressorMixin, BaseEstimator):
@@ -100,7 +115,7 @@ def is_binary(rewards: Floats) -> bool:
     return bool(np.isin(rewards, (0, 1)).all())
 
 
-def on_item_codes(learner: Any) -> Any:
+def _on_item_codes(learner: Any) -> Any:
     """The learner for a design whose last column is the item's code: the commonest are one-hot."""
     encoder = OneHotEncoder(
         max_categories=ITEMS_WITH_OWN_EFFECT + 1,

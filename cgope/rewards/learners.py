@@ -27,6 +27,11 @@ def design(log: Log, events: Ints, items: Ints) -> Floats:
     return np.hstack([log.contexts.take(events, axis=0), log.item_features.take(items, axis=0)])
 
 
+def design_with_ids(log: Log, events: Ints, items: Ints) -> Floats:
+    """For items without features: the context's columns, then the item's code."""
+    return np.column_stack([log.contexts.take(events, axis=0), items])
+
+
 def products(contexts: Floats, items: Floats) -> Floats:
     """Per row, each context column times each item column, with the item's varying fastest."""
     return (contexts[:, :, None] * items[:, None, :]).reshape(len(contexts), -1)

@@ -1,6 +1,7 @@
 """Columns as a feature matrix: numbers min-max scaled, text one-hot, lists as they are."""
 
 from collections.abc import Collection, Sequence
+from enum import Enum
 from typing import NamedTuple
 
 import numpy as np
@@ -16,9 +17,34 @@ MAX_FEATURES = 2_000
 MAX_CELLS = 500_000_000
 
 
+class Kind(Enum):
+    """How a column is read. The values are the report's words."""
+
+    NUMBER = "number"
+    TIME = "time"
+    CATEGORIES = "{size:,} categories"
+    LIST = "list of {size} numbers"
+    EMPTY = "empty"
+
+
+class ColumnType(NamedTuple):
+    kind: Kind
+    size: int = 1  # of a list, or of the set of categories
+    missing: int = 0
+
+    def __str__(self) -> str:
+        text = self.kind.value.format(size=self.size)
+        return f"{text}, {self.missing:,} missing" if self.missing else text
+
+
 class Features(NamedTuple):
     matrix: Floats
-    kinds: dict[str, str]  # each column's inferred type, in words
+    types: dict[str, ColumnType]
+
+
+def descriptions(types: dict[str, dict[str, ColumnType]]) -> dict[str, dict[str, str]]:
+    """Each table's column types, in words."""
+    return {table: {name: str(one) for name, one in own.items()} for table, own in types.items()}
 
 
 def encode(
@@ -34,20 +60,20 @@ def encode(
     category of its own.
     """
     table = table.take(rows)
-    blocks, kinds, width = [np.empty((len(rows), 0))], {}, 0
+    blocks, types, width = [np.empty((len(rows), 0))], {}, 0
     for column in columns:
-        block, kinds[column] = _column(table, column, column in categorical, fix)
+        block, types[column] = _column(table, column, column in categorical, fix)
         width += int(block.max()) + 1 if block.ndim == 1 else block.shape[1]
         if width > MAX_FEATURES or width * len(rows) > MAX_CELLS:
             raise InputError(
-                f"{table.label}: column {column!r} ({kinds[column]}) brings the features to "
+                f"{table.label}: column {column!r} ({types[column]}) brings the features to "
                 f"{width:,} for {len(rows):,} rows; the limits are {MAX_FEATURES:,} features and "
                 f"{MAX_CELLS:,} values. {fix}"
             )
         blocks.append(block)
     one_hot = [b[:, None] == np.arange(b.max() + 1) if b.ndim == 1 else b for b in blocks]
     alone = len(blocks) == 2 and blocks[1].ndim == 2  # such as an embedding, which is not copied
-    return Features(blocks[1] if alone else np.hstack(one_hot, dtype=np.float64), kinds)
+    return Features(blocks[1] if alone else np.hstack(one_hot, dtype=np.float64), types)
 
 
 def min_max(values: Floats) -> Floats:
@@ -56,7 +82,9 @@ def min_max(values: Floats) -> Floats:
     return (values - low) / np.where(span > 0, span, 1)
 
 
-def _column(table: Table, column: str, categorical: bool, fix: str) -> tuple[np.ndarray, str]:
+def _column(
+    table: Table, column: str, categorical: bool, fix: str
+) -> tuple[np.ndarray, ColumnType]:
     """A block of features, or a vector of category codes."""
     if not categorical and (lists := table.lists(column)) is not None:
         sizes = list_sizes(lists)
@@ -71,22 +99,22 @@ def _column(table: Table, column: str, categorical: bool, fix: str) -> tuple[np.
             entries = table.exploded({column: lists[rows[0] : rows[-1] + 1]}, [], rows[0])
             values[rows] = entries.numbers(column).reshape(len(rows), -1)
             check_finite(entries, column, ~np.isfinite(values[rows]))
-        return values, f"list of {sizes[0]} numbers"
+        return values, ColumnType(Kind.LIST, int(sizes[0]))
     if not categorical and _holds_numbers(table, column):
-        values, kind = table.numbers(column), "number"
+        values, kind = table.numbers(column), Kind.NUMBER
         check_finite(table, column, np.isinf(values))
     else:
         ids = table.ids(column).sorted()  # so that the order of the rows cannot matter
         if categorical or (times := _times(ids)) is None:
             codes = np.where(ids.codes < 0, len(ids.labels), ids.codes)
-            return codes, _noting(f"{len(ids.labels):,} categories", (ids.codes < 0).sum())
-        values, kind = times, "time"
+            return codes, ColumnType(Kind.CATEGORIES, len(ids.labels), int((ids.codes < 0).sum()))
+        values, kind = times, Kind.TIME
     absent = np.isnan(values)
     if absent.all():
-        return np.empty((len(table), 0)), "empty"
+        return np.empty((len(table), 0)), ColumnType(Kind.EMPTY)
     scaled = min_max(np.where(absent, values[~absent].mean(), values))
     block = np.column_stack([scaled, absent] if absent.any() else [scaled])
-    return block, _noting(kind, absent.sum())
+    return block, ColumnType(kind, missing=int(absent.sum()))
 
 
 def _times(ids: Ids) -> Floats | None:
@@ -121,7 +149,3 @@ def check_finite(table: Table, column: str, bad: np.ndarray) -> None:
     if bad.any():
         place = table.place(column, int(bad.argmax()))
         raise InputError(f"{place}: a feature must be a finite number; correct it")
-
-
-def _noting(kind: str, missing: int) -> str:
-    return f"{kind}, {missing:,} missing" if missing else kind

@@ -15,7 +15,7 @@ from .candidates import event_checks
 from .candidates.reading import read_lists
 from .candidates.stored import ListTable
 from .events import Events, read_events
-from .features import Features, encode
+from .features import ColumnType, Features, encode
 from .formats.files import Source
 from .invalid_requests import Faults
 from .naming import normal
@@ -31,7 +31,7 @@ class Inputs:
     targets: dict[str, Candidates]
     predictions: dict[str, Predictions]
     catalogue: pa.Array  # the id of each item code
-    features: dict[str, dict[str, str]]  # the inferred types of the "context" and "items" columns
+    features: dict[str, dict[str, ColumnType]]  # of the "context" and "items" columns
     by_position: bool
     dropped: dict[str, int]  # requests, by cause
     notes: list[str]  # what was adjusted or not used
@@ -129,7 +129,7 @@ def read_inputs(
         targets=candidates,
         predictions=predictions,
         catalogue=catalogue,
-        features={"context": contexts.kinds, "items": described.kinds if described else {}},
+        features={"context": contexts.types, "items": described.types if described else {}},
         by_position=by_position,
         dropped=faults.counts,
         notes=_notes(shown, lists, rows),

@@ -9,7 +9,7 @@ from ..data.candidates import Candidates
 from ..runtime.validation import Floats, InputError
 from .candidates.reading import read_lists
 from .events import MAX_EVENTS, Events
-from .features import check_finite, encode
+from .features import ColumnType, Kind, check_finite, encode
 from .formats.files import Source
 from .inputs import Inputs
 from .invalid_requests import Faults
@@ -78,25 +78,25 @@ def _contexts(
     stacked, categorical = {}, []
     for name in options.context:
         own = events.require(name, "")
-        if own == position or (kind := inputs.features["context"][own]) == "empty":
+        if own == position or (wanted := inputs.features["context"][own]).kind is Kind.EMPTY:
             continue
         theirs = table.require(name, "It needs every column of --context")
-        if kind.startswith("number"):
+        if wanted.kind is Kind.NUMBER:
             values = table.numbers(theirs)
             check_finite(table, theirs, np.isinf(values))
             stacked[own] = pa.array(np.append(events.numbers(own), values))
             notes += _drift(theirs, events.numbers(own), values)
-        elif kind.startswith("list"):
+        elif wanted.kind is Kind.LIST:
             found = encode(table, [theirs], np.arange(len(table)))
-            _require_kind(table, theirs, found.kinds[theirs], kind)
+            _require_kind(table, theirs, found.types[theirs], wanted)
             both = np.vstack([encode(events, [own], np.arange(len(events))).matrix, found.matrix])
             stacked[own] = pa.FixedSizeListArray.from_arrays(both.ravel(), both.shape[1])
         else:
             seen, given = events.ids(own), table.ids(theirs)
-            if kind.startswith("time") and len(given.labels):
+            if wanted.kind is Kind.TIME and len(given.labels):
                 found = encode(table, [theirs], np.arange(len(table)))
-                _require_kind(table, theirs, found.kinds[theirs][:4], "time")
-            elif not kind.startswith("time"):
+                _require_kind(table, theirs, found.types[theirs], wanted)
+            elif wanted.kind is Kind.CATEGORIES:
                 categorical.append(own)
                 if (unknown := (given.among(seen.labels) < 0) & (given.codes >= 0)).any():
                     notes.append(
@@ -129,8 +129,9 @@ def _drift(column: str, logged: Floats, given: Floats) -> list[str]:
     return []
 
 
-def _require_kind(table: Table, column: str, found: str, wanted: str) -> None:
-    if found != wanted:
+def _require_kind(table: Table, column: str, found: ColumnType, wanted: ColumnType) -> None:
+    wanted = wanted._replace(missing=0)
+    if found._replace(missing=0) != wanted:
         raise InputError(
             f"{table.place(column, 0)}: the events hold a {wanted} in this column, and this table "
             "does not; write them alike"

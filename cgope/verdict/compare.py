@@ -8,7 +8,7 @@ from ..estimators import dr
 from ..inference import Estimate, effective_size
 from ..proxies.kmeans import KMeans
 from ..replay import Replay
-from ..runtime.validation import Floats, Unavailable
+from ..runtime.validation import Unavailable
 from .advice import Advice, TippingPoint, advise, tipping_point
 from .interval import UNLIMITED, Interval, Limits, Uncertain, with_allowance, within
 from .model.blend import SHARES, Blend, blend
@@ -22,7 +22,7 @@ class Appraisal:
     """One system's value. The logged system has no `target`, and plain DR no `blend`."""
 
     uncertain: Uncertain
-    effective_events: float
+    effective_events: float | None  # None for DM, which weighs no event
     target: Replay | None = None
     blend: Blend | None = None
 
@@ -86,7 +86,6 @@ def observed(log: Log, confidence: float) -> Appraisal:
 
 def appraise(
     target: Replay,
-    item_features: Floats | None,
     confidence: float,
     limits: Limits | None = None,
     *,
@@ -103,7 +102,7 @@ def appraise(
             plain = Estimate.mean_of(mean + target.weights * (log.rewards - mean))
         plain = replace(plain, groups=log.groups, confidence=confidence)
         return Appraisal(Uncertain(plain, plain), effective_size(target.weights), target)
-    found = blend(target if own_model else replace(target, reward_model=None), item_features)
+    found = blend(target if own_model else replace(target, reward_model=None), log.item_features)
     uncertain = with_allowance(
         found, float(log.rewards.mean()), minimize, confidence, limits or UNLIMITED
     )

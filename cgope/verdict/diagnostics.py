@@ -1,7 +1,9 @@
 """How far a log can speak for a target."""
 
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc
@@ -15,13 +17,53 @@ from ..proxies.kmeans import old_sets
 from ..replay import Replay
 from ..runtime.validation import Floats, Ints, Unavailable, read_only
 
-WEIGHTS = {"plain": "weights", "intersection": "intersection_weights", "proxy": "proxy_weights"}
+WEIGHTS: dict[str, Callable[[Replay], Floats]] = {
+    "plain": lambda target: target.weights,
+    "intersection": lambda target: target.intersection_weights,
+    "proxy": lambda target: target.proxy_weights,
+}
 DISTANCE_SAMPLE = 2_000
 # A mean that must be 1 clearly is not when it is this many standard errors away, and this far.
 CLEAR_ERRORS, CLEAR_GAP = 4, 0.05
 CLEAR_P = 1e-4
 
-Diagnostics = dict[str, float | bool | None]
+
+class WeightSummary(NamedTuple):
+    """The mean and the maximum are before clipping."""
+
+    effective_sample_size: float
+    mean_weight: float
+    max_weight: float
+    clipped_events: int
+
+
+@dataclass(frozen=True)
+class Diagnostics:
+    """docs/evaluate.md describes them. What the input cannot give is None, or not in `weights`."""
+
+    new_action_mass: float | None = None
+    overlap: float | None = None
+    empty_intersection_rate: float | None = None
+    never_logged_mass: float | None = None
+    never_shown_mass: float | None = None
+    weights: dict[str, WeightSummary] = field(default_factory=dict)  # by the keys of `WEIGHTS`
+    proxy_distance: float | None = None
+    old_item_distance: float | None = None
+    model_r2: float | None = None
+    propensities_agree: bool | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        flat: dict[str, Any] = {}
+        for name, value in vars(self).items():
+            flat |= self._weight_figures() if name == "weights" else {name: value}
+        return flat
+
+    def _weight_figures(self) -> dict[str, Any]:
+        return {
+            f"{name}_{kind}": getattr(self.weights.get(kind), name, None)
+            for kind in WEIGHTS
+            for name in WeightSummary._fields
+        }
 
 
 class LogFacts(NamedTuple):
@@ -42,10 +84,8 @@ def describe_log(log: Log, n_items: int) -> LogFacts:
     return LogFacts(mass > 0, counts > 0, _propensities_agree(log, counts, mass, squares))
 
 
-def diagnose(
-    target: Replay, unclipped: Replay, facts: LogFacts, has_features: bool, seed: int
-) -> Diagnostics:
-    log, found = target.log, Diagnostics(target.diagnostics)
+def diagnose(target: Replay, unclipped: Replay, facts: LogFacts, seed: int) -> Diagnostics:
+    log = target.log
 
     def unseen(events: Ints) -> Floats:
         lists = take(target.candidates, events)
@@ -54,44 +94,35 @@ def diagnose(
             [means(lists, read_only(1.0 - one.take(lists.items))) for one in flags]
         )
 
-    masses = in_batches(unseen, [target.candidates]).mean(axis=0)
-    found |= {"never_logged_mass": float(masses[0]), "never_shown_mass": float(masses[1])}
-    agree = facts.propensities_agree
-    for kind, attribute in WEIGHTS.items():
-        names = [
-            f"{name}_{kind}"
-            for name in ("effective_sample_size", "mean_weight", "max_weight", "clipped_events")
-        ]
-        try:
-            used, raw = getattr(target, attribute), getattr(unclipped, attribute)
-        except Unavailable:
-            found |= dict.fromkeys(names)
-            continue
-        found |= dict(
-            zip(
-                names,
-                (
-                    effective_size(used),
-                    float(raw.mean()),
-                    float(raw.max()),
-                    int((raw > used).sum()),
-                ),
-                strict=True,
+    never_logged, never_shown = in_batches(unseen, [target.candidates]).mean(axis=0)
+    summaries = {}
+    for kind, weights_of in WEIGHTS.items():
+        with suppress(Unavailable):
+            used, raw = weights_of(target), weights_of(unclipped)
+            summaries[kind] = WeightSummary(
+                effective_size(used), float(raw.mean()), float(raw.max()), int((raw > used).sum())
             )
-        )
+    agree = facts.propensities_agree
     if agree and log.candidates.probabilities is None:
         # A bare list asserts that its items could be shown. Without that, the weights lose mass.
-        full = (
-            unclipped.proxy_weights
-            if has_features
-            else unclipped.intersection_weights + target.support.empty
-        )
-        agree = _could_average_one(full, log)
-    distances = _proxy_distances(target, seed) if has_features else None
-    found |= dict(
-        zip(("proxy_distance", "old_item_distance"), distances or (None, None), strict=True)
+        if log.item_features is None:
+            agree = _could_average_one(unclipped.intersection_weights + target.support.empty, log)
+        else:
+            agree = _could_average_one(unclipped.proxy_weights, log)
+    to_proxy, to_any = _proxy_distances(target, seed) or (None, None)
+    support = target.diagnostics
+    return Diagnostics(
+        new_action_mass=support["new_action_mass"],
+        overlap=support["overlap"],
+        empty_intersection_rate=support["empty_intersection_rate"],
+        never_logged_mass=float(never_logged),
+        never_shown_mass=float(never_shown),
+        weights=summaries,
+        proxy_distance=to_proxy,
+        old_item_distance=to_any,
+        model_r2=_held_out_r2(target),
+        propensities_agree=agree,
     )
-    return found | {"model_r2": _held_out_r2(target), "propensities_agree": agree}
 
 
 def _could_average_one(values: Floats, log: Log) -> bool:

@@ -1,11 +1,12 @@
 """The warnings that a log and a target's diagnostics call for."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ..data.log import Log
+from .diagnostics import Diagnostics
 
 MIN_REWARDED_EVENTS = 100
 MIN_GROUPS = 30
@@ -25,13 +26,16 @@ class Caution(NamedTuple):
     message: str
 
 
-def about_log(log: Log, dropped: dict[str, int]) -> Iterator[Caution]:
+def about_input(dropped: dict[str, int]) -> Iterator[Caution]:
     if dropped:
         causes = "; ".join(f"{cause}: {count:,}" for cause, count in dropped.items())
         yield Caution(
             "dropped_requests",
             f"Faulty requests were left out ({causes}). The values describe the other requests.",
         )
+
+
+def about_log(log: Log) -> Iterator[Caution]:
     values, counts = np.unique(log.rewards, return_counts=True)
     if (unusual := len(log) - counts.max()) < MIN_REWARDED_EVENTS:
         yield Caution(
@@ -64,34 +68,29 @@ def about_weights(effective_events: float | None) -> Iterator[Caution]:
         )
 
 
-def about_target(found: dict[str, Any]) -> Iterator[Caution]:
-    if found["propensities_agree"] is False:
-        mean = found["mean_weight_proxy"]
+def about_target(found: Diagnostics) -> Iterator[Caution]:
+    if found.propensities_agree is False:
+        text = "The propensities do not agree with what was shown"
+        if (proxy := found.weights.get("proxy")) and abs(proxy.mean_weight - 1) >= 0.05:
+            text += f" (the mean proxy weight, which should be 1, is {proxy.mean_weight:.2f})"
         yield Caution(
             "propensity_mismatch",
-            "The propensities do not agree with what was shown"
-            + (
-                ""
-                if mean is None or abs(mean - 1) < 0.05
-                else f" (the mean proxy weight, which should be 1, is {mean:.2f})"
-            )
-            + ". Either they are wrong, or the logged table lists items that could not have been "
-            "shown. Every weighted estimate is suspect.",
+            f"{text}. Either they are wrong, or the logged table lists items that could not have "
+            "been shown. Every weighted estimate is suspect.",
         )
-    if found["new_action_mass"] is not None:
-        yield from _about_support(found)
+    yield from _about_support(found)
     yield from _about_method(found)
 
 
-def _about_support(found: dict[str, Any]) -> Iterator[Caution]:
-    if (mass := found["new_action_mass"]) > 1e-9:
+def _about_support(found: Diagnostics) -> Iterator[Caution]:
+    if (mass := found.new_action_mass or 0) > 1e-9:
         yield Caution(
             "new_items",
             f"{percent(mass)} of the target's probability is on items that the old system could "
             "not have shown for that request. The recommended interval allows for the bias from "
             "these new items; those of the eight estimators do not.",
         )
-    if (mass := found["never_logged_mass"]) > 0.999:
+    if (mass := found.never_logged_mass or 0) > 0.999:
         yield Caution(
             "no_shared_items",
             "The target's items are in no logged list at all. Check that the tables write ids "
@@ -103,13 +102,13 @@ def _about_support(found: dict[str, Any]) -> Iterator[Caution]:
             f"{percent(mass)} of the target's probability is on items that were never logged for "
             "anyone. Only their features speak for them.",
         )
-    if (rate := found["empty_intersection_rate"]) > 0.05:
+    if (rate := found.empty_intersection_rate or 0) > 0.05:
         yield Caution(
             "empty_intersections",
             f"At {percent(rate)} of the events the two systems share no item. IIPS counts those "
             "as reward 0, and IDR leaves them to the model.",
         )
-    if found["proxy_distance"] and found["proxy_distance"] > 0.8 * found["old_item_distance"]:
+    if found.proxy_distance and found.proxy_distance > 0.8 * (found.old_item_distance or 0):
         yield Caution(
             "distant_proxies",
             "New items are hardly closer to their proxies than to any other old item, so PIPS "
@@ -117,14 +116,14 @@ def _about_support(found: dict[str, Any]) -> Iterator[Caution]:
         )
 
 
-def _about_method(found: dict[str, Any]) -> Iterator[Caution]:
-    if found["model_r2"] is not None and found["model_r2"] <= 0:
+def _about_method(found: Diagnostics) -> Iterator[Caution]:
+    if found.model_r2 is not None and found.model_r2 <= 0:
         yield Caution(
             "weak_model",
             "The reward model predicts no better than the mean reward, so it says little about new "
             "items. Add informative --context columns or item features.",
         )
-    clipped = {k.rpartition("_")[2]: v for k, v in found.items() if k.startswith("clipped_") and v}
+    clipped = {k: one.clipped_events for k, one in found.weights.items() if one.clipped_events}
     if clipped:
         counts = ", ".join(f"{count:,} {kind}" for kind, count in clipped.items())
         yield Caution(

@@ -11,7 +11,6 @@ from cgope import InputError
 from cgope.runtime.writing import write_text
 
 from ..fingerprint import digest
-from ..run.checkpoints import write_csv
 
 FORMAT_VERSION = 1
 TABLES = ("cells", "estimates", "summary")
@@ -45,7 +44,7 @@ class Results:
         """What a reader must know before comparing these numbers with others."""
         overrides = " ".join(self.config["overrides"])
         notes = [f"Warning: {text.rstrip('.')}." for text in self.config["warnings"]]
-        return " ".join([f"Overrides: {overrides}."] * bool(overrides) + notes)
+        return " ".join([f"Overrides: {overrides}.", *notes] if overrides else notes)
 
     def write(self, folder: Path) -> Path | None:
         """Write the tables. Another run's files are first moved to the folder that is returned."""
@@ -70,6 +69,10 @@ class Results:
             for table in (*TABLES, *(["measures"] if config["measures"] else []))
         ]
         return cls(config, *tables)
+
+
+def write_csv(path: Path, frame: pd.DataFrame) -> None:
+    write_text(path, frame.to_csv(index=False, lineterminator="\n"))
 
 
 def find(root: Path) -> list[Path]:

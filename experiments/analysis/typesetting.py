@@ -11,9 +11,8 @@ from cgope import InputError
 from cgope.runtime.validation import check_choice
 from cgope.runtime.writing import write_text
 
-from ..run.checkpoints import write_csv
 from .markup import latex_table, markdown_table
-from .results import Results
+from .results import Results, write_csv
 from .series import Outcome, describe, series_of
 
 METRICS = {

@@ -8,10 +8,9 @@ import pandas as pd
 
 from cgope.runtime.writing import write_text
 
-from ..analysis.results import Results, find
+from ..analysis.results import Results, find, write_csv
 from ..analysis.series import Series, series_of
 from ..calibration.page import page
-from ..run.checkpoints import write_csv
 from . import potec, real_data, synthetic
 from .report import Entry, Study, report
 from .verdicts import judge

@@ -9,8 +9,6 @@ from cgope import InputError
 from cgope.learning import NO_EXTRA, has_extra
 from cgope.runtime.validation import check_choice, check_number
 
-from ..analysis.typesetting import check_table
-from ..figures import check_figure
 from ..run.backends import BACKENDS, check_backend
 from ..run.repetition import Cell
 from .cells import Builder
@@ -118,8 +116,6 @@ def _check(config: Settings) -> None:
     check_backend(runner["backend"], runner["address"])
     if runner["n_jobs"] != -1:
         check_number("runner.n_jobs (-1 for every core)", runner["n_jobs"], 1, whole=True)
-    check_figure(config)
-    check_table(config)
 
 
 def _check_keys(prefix: str, section: Settings | None, keys: Sequence[str]) -> None:

@@ -20,8 +20,8 @@ from joblib.externals.loky.process_executor import TerminatedWorkerError
 
 from cgope import InputError
 
-from ..fingerprint import is_installed, own_code
-from .repetition import Cell
+from ..fingerprint import is_installed
+from .repetition import Cell, own_code
 from .worker import RunError, Task, perform
 
 BACKENDS = ("loky", "dask")

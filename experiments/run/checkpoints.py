@@ -1,4 +1,4 @@
-"""Tables and checkpoints on disk."""
+"""Checkpoints on disk."""
 
 import json
 import zlib
@@ -6,13 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from cgope.runtime.writing import write_text
-
-
-def write_csv(path: Path, frame: pd.DataFrame) -> None:
-    write_text(path, frame.to_csv(index=False, lineterminator="\n"))
 
 
 @dataclass(frozen=True)

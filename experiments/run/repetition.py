@@ -15,6 +15,7 @@ from cgope.rewards import RewardModel
 from cgope.runtime.validation import check_number
 
 from ..environments import Environment
+from ..fingerprint import code_digest
 from ..learning.scoring import learned_value
 
 Record = dict[str, Any]
@@ -39,6 +40,11 @@ class Cell:
     @property
     def names(self) -> list[str]:
         return [*self.estimators, *self.learners]
+
+
+def own_code() -> str:
+    """A hash of cgope's code behind a repetition, and of the versions of its libraries."""
+    return code_digest((__name__,))
 
 
 def run_repetition(cells: Sequence[Cell], repetition: int) -> list[Record]:

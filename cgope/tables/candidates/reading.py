@@ -61,7 +61,7 @@ def read_lists(
 
     labels = coder.labels
     items = Ids(np.append(np.arange(len(labels)), -1), labels).sorted()
-    roles_stored = {*values, *["probability"] * ("score" in values)}
+    roles_stored = {*values, "probability"} if "score" in values else set(values)
     lists = ListTable(
         label=label,
         join=join,
