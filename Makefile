@@ -3,15 +3,31 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 SMOKE := n=200 repetitions=3 output_dir=outputs/smoke
+SWAPS := $(BIN)/cgope-sweep experiment=calibration_swaps
+KUAIREC := environment.label=KuaiRec environment.path=data/kuairec/matrix.parquet \
+	environment.item=video_id environment.reward=liked
 
-.PHONY: reproduce calibrate test smoke figures parity bench
+.PHONY: reproduce calibrate calibrate-real test smoke figures parity bench
 
 # Overrides go in ARGS: make reproduce ARGS="repetitions=20"
 reproduce: $(VENV)/.installed
 	$(BIN)/cgope-reproduce $(ARGS)
 
 calibrate: $(VENV)/.installed
-	$(BIN)/cgope-reproduce experiment=calibration $(ARGS)
+	$(BIN)/cgope-reproduce 'experiment=[calibration,calibration_swaps]' $(ARGS)
+
+# docs/recommended.md says what to put in data/.
+calibrate-real: $(VENV)/.installed
+	$(SWAPS) output_dir=results/delicious environment.label=Delicious \
+		environment.path=data/tags/delicious.arff.gz
+	$(SWAPS) output_dir=results/kuairec $(KUAIREC)
+	$(SWAPS) output_dir=results/bibtex "environment.label='Bibtex (held out)'" \
+		environment.path=data/tags/bibtex.arff.gz
+	$(BIN)/cgope-sweep experiment=calibration_matrix output_dir=results/kuairec $(KUAIREC) \
+		environment.items_path=data/kuairec/videos.csv
+	for folder in results/calibration_swaps results/*/calibration_swaps; do \
+		$(BIN)/python scripts/record_release.py $$folder || exit; done
+	$(BIN)/python scripts/redraw.py results
 
 test: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
@@ -22,7 +38,8 @@ test: $(VENV)/.installed-dev
 smoke: $(VENV)/.installed
 	rm -rf outputs/smoke
 	$(BIN)/cgope-reproduce $(SMOKE) environment.truth_requests=32768 learner.steps=5
-	$(BIN)/cgope-reproduce $(SMOKE) experiment=calibration environment.n_requests=300
+	$(BIN)/cgope-reproduce $(SMOKE) 'experiment=[calibration,calibration_swaps]' \
+		environment.n_requests=300
 	$(BIN)/python scripts/toy_matrix.py outputs/smoke/matrix.csv
 	$(BIN)/cgope-reproduce $(SMOKE) 'experiment=[generators,calibration_matrix,potec_matrix]' \
 		environment.path=outputs/smoke/matrix.csv environment.n_candidates=50 learner.steps=5

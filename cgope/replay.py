@@ -9,9 +9,10 @@ import numpy as np
 from . import weights
 from .data.candidates import Candidates
 from .data.log import Log, check_candidates
+from .data.ragged import Lists
 from .proxies import Proxy
 from .rewards import Fitted, RewardModel
-from .runtime.validation import Floats, InputError, Unavailable, check_number, read_only
+from .runtime.validation import Floats, InputError, Ints, Unavailable, check_number, read_only
 from .weights import Support
 
 T = TypeVar("T")
@@ -121,6 +122,6 @@ def model_is_fitted(target: Replay) -> bool:
     return model is not None and (type(model).fit_log, model, target.log) in target._computed
 
 
-def direct_on_new_items(target: Replay) -> Floats:
-    """The part of `direct` that is due to the target's new items."""
-    return target.prediction_scale * target._fitted.direct(target.candidates, target.log.candidates)
+def candidate_predictions(target: Replay, events: Ints, lists: Lists) -> Floats:
+    """The predicted reward of each of the target's candidates at these events."""
+    return target.prediction_scale * target._fitted.each(target.candidates, events, lists)

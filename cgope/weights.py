@@ -68,12 +68,3 @@ def _support(shown: Ints, lists: Lists, old: Flags, policy: Floats) -> Floats:
         out[i, 0], out[i, 1] = new_mass, n_old / (lists.offsets[i + 1] - lists.offsets[i])
         out[i, 2], out[i, 3] = kept, on_shown
     return out
-
-
-def policy_on(target: Candidates, events: Ints, new_to: Candidates | None) -> Lists:
-    """The target's lists. With `new_to`, the items that are old there get probability 0."""
-    lists = take(target, events)
-    if new_to is None:
-        return lists
-    new = lists.probabilities * ~is_old(take(new_to, events), lists)
-    return lists._replace(probabilities=read_only(new))

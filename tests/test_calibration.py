@@ -49,7 +49,7 @@ def test_a_run_is_scored_as_by_hand(tmp_path):
         assert found.decided - found.wrong == pytest.approx(
             (rows["answer.verdict"] == np.sign(truth - cells.logged_truth[cell])).mean()
         )
-    assert "Held out (1)" in (tmp_path / "out/CALIBRATION.md").read_text()
+    assert "synthetic (2)" in (tmp_path / "out/CALIBRATION.md").read_text()
 
 
 def test_a_third_of_the_committed_settings_are_held_out():

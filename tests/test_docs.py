@@ -15,13 +15,13 @@ from cgope import cli
 
 @pytest.mark.parametrize(
     ("page", "printed"),
-    [("library.md", "PDR"), ("evaluate.md", "is better"), ("learn.md", "pointwise")],
+    [("library.md", "PDR"), ("evaluate.md", "the baseline, production"), ("learn.md", "pointwise")],
 )
 def test_python_examples(page, printed, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     cli.main(["example", "shop"])
     exec("\n".join(blocks(f"docs/{page}", "python")), {})
-    assert printed in capsys.readouterr().out
+    assert printed in " ".join(capsys.readouterr().out.split())
 
 
 def test_learn_then_evaluate(tmp_path, monkeypatch, capsys):
@@ -29,7 +29,8 @@ def test_learn_then_evaluate(tmp_path, monkeypatch, capsys):
     commands = blocks("docs/learn.md", "sh")[0]
     for command in commands.replace("\\\n", "").splitlines():
         assert cli.main(shlex.split(command)[1:]) == 0
-    assert re.search(r"(?s)a lift of \+.*the baseline, production", capsys.readouterr().out)
+    printed = " ".join(capsys.readouterr().out.split())
+    assert re.search(r"a lift of \+.*the baseline, production", printed)
     assert (
         re.search(r"cgope learn.*?holdout.csv", commands, re.DOTALL)[0]
         in (ROOT / "README.md").read_text()
@@ -43,8 +44,8 @@ def test_the_sql_gives_tables_that_evaluate_reads():
             day="2026-03-02", user_id=1, device="", country=""
         ),
         "clicks": pd.concat([events.query("reward == 1")] * 2)[["request_id", "item_id"]],
-        "candidate_log": logged,
-        "replayed": new,
+        "candidate_log": logged.assign(score=1),
+        "replayed": new.assign(score=1),
         "catalogue": items.rename(columns={"formality": "rating"}).assign(category="all"),
     }
     connection = sqlite3.connect(":memory:")

@@ -1,6 +1,7 @@
 """The recommended value, its interval and its verdict."""
 
 import json
+import re
 from dataclasses import replace
 from importlib.resources import files
 
@@ -8,18 +9,17 @@ import numpy as np
 import pandas as pd
 import pytest
 from cgope.experiments.environments.stress import Stress
-from hypothesis import given, settings
 from omegaconf import OmegaConf
-from worlds import as_arrays, random_world, seeds
+from scipy.special import expit, softmax
 
 import cgope
 from cgope.data.candidates import take
 from cgope.data.log import replacing
+from cgope.estimators import ips
+from cgope.report.numbers import rounded, with_interval
 from cgope.verdict.advice import advise
-from cgope.verdict.compare import appraise
-from cgope.verdict.interval import Interval
-from cgope.verdict.model import posterior
-from cgope.verdict.model.basis import FEATURES, Basis
+from cgope.verdict.assess import Settings, assess
+from cgope.verdict.interval import Interval, reach
 
 SHARED = {"same_for_all": ["logged", "target"]}
 
@@ -37,8 +37,12 @@ def replayed(world, n=1000, seed=0):
     return cgope.Replay(log, world.sample_target(log, rng), cgope.Nearest())
 
 
+def recommended(replay, **options):
+    return assess({"": replay}, Settings({"IPS": ips}, **options))[""].recommended
+
+
 def interval(replay, **options):
-    return appraise(replay, 0.95, **options).uncertain.interval()
+    return recommended(replay, **options).parts["value"]
 
 
 def tables(replay):
@@ -66,54 +70,30 @@ def bandit(means, n, seed=0, noise=1.0):
     return {"request_id": range(n), "item_id": items, "reward": rewards}
 
 
-@settings(max_examples=15)
-@given(seeds)
-def test_the_targets_row_is_the_mean_of_its_items_rows(seed):
-    """The twin shows each candidate in turn, and averages the rows."""
-    log, target = as_arrays(*random_world(seed, n=8))[:2]
-    basis, events = Basis(cgope.Replay(log, target, cgope.Nearest()), log.item_features), range(8)
-    (offered, on_new), new = basis.offered(np.array(events)), np.zeros(len(basis.names))
-    for event in events:
-        lists, listed, heights = basis._opinions.on(np.array([event]))
-        logged, total = take(log.candidates, np.array([event])), 0
-        for item, probability, *opinion in zip(*lists[1:], listed, heights, strict=True):
-            basis._log = replacing(log, items=np.full(8, item))
-            basis._opinions.of_shown[event] = opinion
-            row = probability * basis.shown(np.array([event]))[0]
-            total += row
-            new += row * (item not in logged.items[logged.probabilities > 0])
-        assert offered[event] == pytest.approx(total)
-    assert on_new == pytest.approx(new)
+def test_the_interval_has_its_stated_coverage():
+    """Without new items nothing is added for them, so both too little and too much would show."""
+    rng, found = np.random.default_rng(0), []
+    rates = expit(rng.normal(-1.5, 1, (50, 6)))
+    logged, target = softmax(rng.normal(0, 0.5, (2, 50, 6)), axis=2)
+    lists = np.tile(range(6), (50, 1))
+    for _ in range(250):
+        kinds = rng.integers(50, size=1000)
+        shown = (logged[kinds].cumsum(axis=1) > rng.random((1000, 1))).argmax(axis=1)
+        old, new = (cgope.Candidates.from_lists(lists, p, index=kinds) for p in (logged, target))
+        log = cgope.Log(shown, rng.random(1000) < rates[kinds, shown], old)
+        found.append(recommended(cgope.Replay(log, new, cgope.Nearest())).parts["lift"])
+    truth = ((target - logged) * rates).sum(axis=1).mean()
 
+    def coverage(scale):
+        return np.mean(
+            [
+                scale * (p.low - p.value) <= truth - p.value <= scale * (p.high - p.value)
+                for p in found
+            ]
+        )
 
-def test_each_block_of_a_row_holds_what_its_name_says():
-    replay = replayed(stress(), 50)
-    basis, events = Basis(replay, replay.log.item_features), np.arange(50)
-    block = {name: basis.shown(events)[:, basis.names == name] for name in basis.names}
-    item, context, features = block["item"], block["context"], replay.log.item_features
-    shown = features[replay.log.items]
-    assert item == pytest.approx((shown - shown.mean(axis=0)) * 12**0.5 / np.ptp(features, axis=0))
-    assert block["item squares"] == pytest.approx(item**2)
-    first, second = np.triu_indices(context.shape[1])
-    assert block["context products"] == pytest.approx(context[:, first] * context[:, second])
-    products = np.einsum("ij,ik->ijk", context, item).reshape(50, -1)
-    assert block["context by item"] == pytest.approx(products)
-    same = replay.log.items[:, None] == replay.log.items
-    assert block["item effects"] @ block["item effects"].T == pytest.approx(100 * same)
-
-
-def test_the_ridge_is_the_posterior_mean_and_drops_a_useless_block():
-    rng = np.random.default_rng(0)
-    rows = np.column_stack([np.ones(2000), rng.normal(size=(2000, 20))])
-    names = np.array(["constant"] + [FEATURES[0]] * 10 + [FEATURES[1]] * 10)
-    values = rows[:, 1:11] @ rng.normal(0, 0.25, 10) + rng.normal(0, 0.5, 2000)
-    values = (values - values.mean()) / (unit := values.std())
-    model = posterior.fit(posterior.Moments(names, rows.T @ rows, rows.T @ values, 2000), FEATURES)
-    padded = np.vstack([rows, np.diag(np.sqrt(model.noise / model.prior))])
-    twin = np.linalg.lstsq(padded, np.append(values, np.zeros(21)))[0]
-    assert model.coefficients == pytest.approx(twin, abs=1e-9)
-    assert model.noise == pytest.approx((0.5 / unit) ** 2, rel=0.1)
-    assert model.prior[11] < model.prior[1] / 100
+    assert 0.93 <= coverage(1) <= 0.99
+    assert coverage(1.036 / 1.96) < 0.85  # a 70% interval
 
 
 def test_the_statistical_parts_match_the_spread_of_the_estimates():
@@ -155,24 +135,19 @@ def test_the_parts_add_up_and_follow_the_rewards_unit_and_sign():
     assert (7 - ends) / 1e4 == pytest.approx([one.low, one.value, one.high])
 
 
-def test_k_means_is_chosen_only_where_the_nearest_items_weights_are_wild():
-    def choice(**changes):
-        replay = replayed(stress(n_items=600, n_candidates=50, **changes))
-        return appraise(replay, 0.95).choice["proxy"]
-
-    assert choice() == choice(logged_temperature=0.015, bare=True) == "nearest"
-    assert choice(logged_temperature=0.015) == "kmeans"
-
-
-def test_without_new_items_it_is_dr():
+def test_without_new_items_it_agrees_with_dr():
     events, logged, _, items = tables(replayed(stress()))
     sharper = logged.assign(score=np.log(logged.probability)).drop(columns="probability")
     result = cgope.evaluate(events, logged, sharper, items, context="x", temperature=0.2)
     best, dr = result["target"].recommended, result["target"].estimates["DR"]
-    assert (best.value, best.low, best.high) == pytest.approx((dr.value, dr.ci_low, dr.ci_high))
-    lift = dr - result.logged
-    assert (best.lift_low, best.lift_high) == pytest.approx((lift.ci_low, lift.ci_high))
-    assert (best.choice["estimator"], best.tipping_point) == ("DR", None)
+    assert (best.low, best.high) == pytest.approx((dr.ci_low, dr.ci_high), abs=dr.std_error / 2)
+    parts = best.parts["value"]
+    assert (parts.extrapolation_below, parts.extrapolation_above, best.tipping_point) == (
+        0,
+        0,
+        None,
+    )
+    assert "not guaranteed" not in str(result)
 
 
 @pytest.mark.parametrize(
@@ -292,7 +267,7 @@ def test_nothing_leaves_the_rewards_range():
     best = result["target"].recommended
     assert 0 <= best.low <= best.value <= best.high <= 1
     assert best.lift == pytest.approx(best.value - result.logged.value)
-    assert best.lift_low >= -result.logged.ci_high
+    assert best.lift_low >= -result.logged.value - reach(result.logged) * result.logged.std_error
 
 
 def test_the_advised_number_of_events_mostly_settles_it():
@@ -323,3 +298,35 @@ def test_tiny_and_constant_logs_give_no_verdict(n, noise):
     found = json.loads(json.dumps(result.to_dict(), allow_nan=False))
     assert found["targets"][0]["recommended"]["verdict"] == "undecided"
     assert "cannot support" in str(result)
+
+
+@pytest.mark.parametrize(
+    ("figures", "text"),
+    [
+        ((0.24751, 0.22172, 0.26791), "0.248 (0.222 to 0.268)"),
+        ((0.24751, 0.02172, 0.56791), "0.25 (0.02 to 0.57)"),
+        ((123456.7, 120000.0, 127654.3), "123,500 (120,000 to 127,700)"),
+        ((0.0012345, 0.0012, 0.00126), "0.001234 (0.001200 to 0.001260)"),
+        ((0.25, None, None), "0.250 (no interval)"),
+    ],
+)
+def test_a_figure_has_the_digits_that_its_interval_supports(figures, text):
+    assert with_interval(*figures) == text
+    assert rounded(-1e-5, 0.1, sign="+") == "-0.00"
+
+
+def test_what_the_proxies_earned_comes_with_its_error_or_not_at_all():
+    """The new item's proxy is shown 2,000 times in the first log, and about six in the second."""
+    reports, items = [], {"item_id": range(3), "x": [0, 1, 1.2]}
+    for share in (0.5, 0.0015):
+        rng = np.random.default_rng(0)
+        shown, rewards = 1 * (rng.random(4000) < share), 1 * (rng.random(4000) < 0.2)
+        events = {"request_id": range(4000), "item_id": shown, "reward": rewards}
+        result = cgope.evaluate(
+            events, policy(1 - share, share), policy(0.6, 0, 0.4), items, **SHARED
+        )
+        error = result["target"].recommended.tipping_point.proxies_std_error
+        assert error == pytest.approx(0.4 / shown.sum() ** 0.5, rel=0.35)
+        reports.append(" ".join(str(result).split()))
+    assert re.search(r"proxies earned 0\.\d\d ± 0\.02\.", reports[0])
+    assert "Too few events show their proxies" in reports[1]

@@ -8,10 +8,11 @@ from typing import Any
 TABLES = """\
 tables (CSV, Parquet or JSON Lines; compressed or not; one file or a quoted glob):
   events   a row per shown item: request_id, item_id, reward, propensity, context columns
-  logged   a row per item that the old system could have shown: request_id, item_id, [probability]
-  target   a row per item that the new system could show: request_id, item_id, probability or score
+  logged   a row per item that the old system could show: request_id, item_id, [probability, score]
+  target   the same for the new system: request_id, item_id, and probability, score or both
   items    a row per item: item_id, then features
 
+score is the ranker's raw score. With it in both tables, a verdict on new items is far likelier.
 TABLE is events, logged, items, target (all of them) or one target's name. COLS is comma-separated.
 `cgope example DIR` writes tables to try."""
 LEARN_TABLES = """\
@@ -60,6 +61,8 @@ def _evaluate(command: argparse.ArgumentParser) -> None:
     add("--items", metavar="F", help="needed for PIPS and PDR")
     about = "of the softmax over a target's scores; 0 is greedy"
     add("--temperature", type=float, metavar="T", help=about)
+    about = "one ranker gave all the scores; needed only if the tables share no candidates"
+    add("--same-ranker", action="store_true", help=about)
     _reading(command)
 
     add = command.add_argument_group("method").add_argument

@@ -20,7 +20,7 @@ from ..tables.formats.files import Source
 from ..tables.inputs import Inputs, read_inputs
 from ..tables.naming import listed, named_targets
 from ..tables.options import InputOptions
-from ..verdict.assess import Settings, assess
+from ..verdict.assess import Origin, Settings, assess
 from ..verdict.results import LOGGED
 from ..verdict.reward_range import checked_range
 from ..verdict.warnings import about_input
@@ -38,6 +38,7 @@ def evaluate(
     same_for_all: Sequence[str] = (),
     group: str | None = None,
     temperature: float | None = None,
+    same_ranker: bool = False,
     predictions: bool = False,
     item_features: Sequence[str] | None = None,
     categorical: Sequence[str] = (),
@@ -61,9 +62,10 @@ def evaluate(
     Parameters
     ----------
     events : a row per shown item: request_id, item_id, reward, propensity, context columns
-    logged : what the old system could have shown: request_id, item_id and perhaps probability
-    targets : what a new system could show: request_id, item_id, and probability or score. One
-        table, a list of paths, or a dict from names to tables.
+    logged : what the old system could have shown: request_id, item_id, and perhaps probability and
+        the ranker's score
+    targets : what a new system could show: request_id, item_id, and probability, score or
+        both. One table, a list of paths, or a dict from names to tables.
     items : item_id, then features
     context : the event columns that the reward model sees
     columns : your names for roles, such as `{"reward": "click", "items.item_id": "sku"}`
@@ -71,6 +73,7 @@ def evaluate(
     same_for_all : tables without a key, which apply to every event
     group : the event column whose values are the units of folds and standard errors
     temperature : of the softmax over a target's scores; 0 is greedy
+    same_ranker : assert that one ranker gave all the scores, where too few shared items can show it
     predictions : use the `prediction` columns of events and targets as the reward model
     item_features, categorical : which item columns count, and which numbers are categories
     clusters : K-means proxies with this K, in place of the nearest old item
@@ -100,10 +103,10 @@ def evaluate(
         minimize=minimize,
         seed=seed,
         own_model=predictions or reward_model is not None,
-        has_logged_lists=logged is not None,
+        same_ranker=same_ranker,
     )
     check_choice("--baseline", settings.baseline, [LOGGED, *sources])
-    _check_settings(settings, clusters, items is not None)
+    _check_settings(settings, clusters, logged is not None, items is not None)
     if reward_model is not None:
         check_learner("reward_model", reward_model)
         if predictions:
@@ -152,7 +155,9 @@ def evaluate_inputs(
         name: replace(first, candidates=lists, reward_model=inputs.predictions.get(name, model))
         for name, lists in inputs.targets.items()
     }
-    found = assess(targets, settings, list(about_input(inputs.dropped)), progress)
+    raised = list(about_input(inputs.dropped))
+    origin = Origin(raised, inputs.has_logged_lists, inputs.context_names, inputs.shown_scores)
+    found = assess(targets, settings, origin, progress)
     return Evaluation(
         **vars(found),
         features=descriptions(inputs.features),
@@ -174,11 +179,13 @@ def _estimators(given: Sequence[str] | Mapping[str, Estimator] | None) -> Mappin
     return functions
 
 
-def _check_settings(settings: Settings, clusters: int | None, has_items: bool) -> None:
+def _check_settings(
+    settings: Settings, clusters: int | None, has_logged: bool, has_items: bool
+) -> None:
     check_number("--seed", settings.seed, 0, 2**32 - 1, whole=True)
     if settings.max_weight is not None:
         check_number("--max-weight", settings.max_weight, 1)
-    if settings.weighted and not settings.has_logged_lists:
+    if settings.weighted and not has_logged:
         raise InputError(
             "--logged is required, unless you ask for the model alone with --estimators DM"
         )

@@ -40,7 +40,10 @@ def example_tables() -> dict[str, pd.DataFrame]:
             "request_id": request_ids.repeat(N_CANDIDATES),
             "item_id": item_ids[items.ravel()],
         }
-        return pd.DataFrame(columns | {"probability": probabilities.ravel().round(7)})
+        scores = np.take_along_axis(ranker, items, axis=1).ravel().round(4)
+        return pd.DataFrame(
+            columns | {"probability": probabilities.ravel().round(7), "score": scores}
+        )
 
     exploring, rows = policy(old, 2.0), np.arange(N_REQUESTS)
     picks = (np.log(exploring) + rng.gumbel(size=old.shape)).argmax(axis=1)

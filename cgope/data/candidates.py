@@ -58,6 +58,7 @@ class Candidates:
     index: Ints | None
     n_items: int
     _on_read: Callable[[Ints | slice], None] | None = None  # for lists that lie on disk
+    _floor: float = 0.0  # `take` gives a lower probability as 0
 
     def __init__(
         self,
@@ -169,7 +170,25 @@ def take(candidates: Candidates, events: Ints) -> Lists:
         candidates._on_read(where)
     items, given = candidates.items[where].astype(np.int64, copy=False), candidates.probabilities
     probabilities = np.ones(len(items)) if given is None else given[where]
+    if candidates._floor:
+        probabilities = np.where(probabilities < candidates._floor, 0.0, probabilities)
     return Lists(*map(read_only, (offsets, items, probabilities)))
+
+
+def floored(candidates: Candidates, floor: float) -> Candidates:
+    """The same lists, in which a probability below `floor` counts as 0."""
+    return unchecked(**vars(candidates) | {"_floor": floor})
+
+
+def scores_of(candidates: Candidates, events: Ints) -> Floats:
+    """Each candidate's score, or else its log-probability. It is -inf for one that has neither."""
+    where = locate(candidates, events)[1]
+    if candidates.scores is not None:
+        return read_only(candidates.scores[where])
+    if candidates.probabilities is None:
+        return read_only(np.zeros(sizes(candidates, events).sum()))
+    with np.errstate(divide="ignore"):
+        return read_only(np.log(candidates.probabilities[where]))
 
 
 def _first(flags: np.ndarray) -> int | None:

@@ -145,9 +145,16 @@ def select(log: Log, events: Ints) -> Log:
     names = ("items", "rewards", "contexts", "propensities")
     some = {n: None if getattr(log, n) is None else getattr(log, n)[events] for n in names}
     groups = None if log.groups is None else np.unique(log.groups[events], return_inverse=True)[1]
-    selected = replacing(log, groups=groups, **some)
-    selected.__dict__["candidates"] = select_lists(log.candidates, events)
-    return selected
+    return with_candidates(
+        replacing(log, groups=groups, **some), select_lists(log.candidates, events)
+    )
+
+
+def with_candidates(log: Log, candidates: Candidates) -> Log:
+    """A copy with other lists, which are not checked."""
+    other = copy.copy(log)
+    other.__dict__["candidates"] = candidates
+    return other
 
 
 def _checked_propensities(

@@ -1,24 +1,33 @@
 """The report's answers: each verdict, how far to trust it, and what would change it."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from ..verdict.advice import TippingPoint
-from ..verdict.compare import Comparison
+from ..verdict.advice import REACH, TippingPoint
+from ..verdict.compare import Comparison, Recommendation
+from ..verdict.interval import Interval
+from ..verdict.levels import Evidence
 from ..verdict.results import Assessment
 from ..verdict.warnings import percent
-from .wording import Numbers
+from .numbers import half_width, rounded, with_interval
 
 ASSUMPTIONS = (
     "The recommended intervals are 95%, calibrated by experiment and not guaranteed. They assume "
     "that the propensities are right, and that new items earn about what old items do that have "
-    "like features and like standing with both systems. A fault of the new items that neither "
-    "their features nor either system's scores reveal is outside them."
+    "like scores, like features and like standing with both systems. A fault of the new items that "
+    "none of those reveals is outside them."
 )
 READINGS = {
-    "scores": "A model of the features and of the target's own scores.",
-    "proxies": "A model of the features, corrected by its errors on the proxies.",
-    "rejection": "The first, if the old system had reason to leave items out. It only widens.",
+    "ranker": "A model of the level of the ranker's score alone.",
+    "scores": "A model of the features, the target's own scores and any such level.",
+    "rejection": "The last, if the old system had reason to leave items out.",
+    "proxies": "A model of the features alone, corrected by its errors on the proxies.",
+}
+EVIDENCE = {
+    Evidence.SCORES: "the ranker's scores",
+    Evidence.PREDICTIONS: "your predictions",
+    Evidence.SHARED_ITEMS: "ties by shared items",
+    Evidence.NONE: "features and lists",
 }
 
 
@@ -28,28 +37,29 @@ class Answer(NamedTuple):
     details: list[str]
 
 
-def answers(result: Assessment, numbers: Numbers) -> list[Answer]:
-    return [_answer(result, one, numbers) for one in result.comparisons]
+def answers(result: Assessment) -> list[Answer]:
+    return [_answer(result, one) for one in result.comparisons]
 
 
-def _answer(result: Assessment, comparison: Comparison, numbers: Numbers) -> Answer:
+def _answer(result: Assessment, comparison: Comparison) -> Answer:
     name, lift, target = comparison.target, comparison.lift, result[comparison.target]
     named = any(one.name == comparison.baseline for one in result.targets)
     other = comparison.baseline if named else "the logged system"
-    gain = f"{numbers.plain(lift.value, '+')} ({numbers.span(lift.low, lift.high, '+')})"
+    gain = with_interval(lift.value, lift.low, lift.high, "+")
     details = [f"The lift is {gain}."]
     if (best := target.recommended) is None:
         (direct,) = target.estimates.values()
-        details = [f"DM puts it at {numbers.plain(direct.value)}, a lift of {gain}."]
+        value = rounded(direct.value, half_width(direct.ci_low, direct.ci_high))
+        details = [f"DM puts it at {value}, a lift of {gain}."]
     elif comparison.baseline == result.baseline:
-        value = f"{numbers.plain(best.value)} ({numbers.span(best.low, best.high)})"
+        value = with_interval(best.value, best.low, best.high)
         details = [f"Its value is {value}, a lift of {gain}."]
     if comparison.advice and comparison.advice.action == "fix_warnings":
         headline = f"Undecided: these logs cannot support a comparison of {name} with {other}."
         return Answer("unsupported", headline, [f"{details[0]} See the warnings."])
     if best and best.tipping_point and comparison.baseline == result.baseline:
-        mass = target.measured.new_action_mass or 0
-        details.append(_tipping(result, best.tipping_point, mass, numbers))
+        mass = target.measured.unsupported_mass or 0
+        details.append(_tipping(result, best.tipping_point, mass, lift))
     if comparison.advice and comparison.advice.action == "none":
         return Answer(
             "undecided",
@@ -58,33 +68,35 @@ def _answer(result: Assessment, comparison: Comparison, numbers: Numbers) -> Ans
         )
     if comparison.advice:
         headline = f"Undecided: {name} may be better or worse than {other}."
-        return Answer("undecided", headline, [*details, _advice(comparison, numbers)])
+        return Answer("undecided", headline, [*details, _advice(comparison)])
     return Answer(comparison.verdict, f"{name} is {comparison.verdict} than {other}.", details)
 
 
-def _tipping(result: Assessment, point: TippingPoint, mass: float, numbers: Numbers) -> str:
+def _tipping(result: Assessment, point: TippingPoint, mass: float, lift: Interval) -> str:
     text = f"New items get {percent(mass)} of its probability"
     if point.mass < mass * (1 - 1e-9):
         text += f", and {percent(point.mass)} beyond what the baseline gives them"
     low, high = result.reward_range or (-float("inf"), float("inf"))
     if not low <= point.break_even <= high:
         return f"{text}. No reward of theirs from {low:g} to {high:g} would bring the lift to 0."
+    doubt = (half_width(lift.low, lift.high) or 0) / point.mass
     text += (
-        f". Their estimated reward is {numbers.plain(point.estimated)}, and the lift would be 0 at "
-        f"{numbers.plain(point.break_even)}"
+        f". Their estimated reward is {rounded(point.estimated, doubt)}, and the lift would be "
+        f"0 at {rounded(point.break_even, doubt)}."
     )
-    if point.shortfall is None:
-        return f"{text}."
-    side = "below" if point.shortfall > 0 else "above"
-    return (
-        f"{text}, which is {numbers.plain(abs(point.shortfall))} {side} what their proxies earned."
-    )
+    if point.proxies is None or not point.proxies_std_error:
+        return text
+    margin = REACH * point.proxies_std_error
+    if margin > max(doubt, abs(point.proxies)) / 2:
+        return f"{text} Too few events show their proxies to say what those earned."
+    earned = f"{rounded(point.proxies, margin, 1)} ± {rounded(margin, margin, 1)}"
+    return f"{text} Their proxies earned {earned}."
 
 
-def _advice(comparison: Comparison, numbers: Numbers) -> str:
+def _advice(comparison: Comparison) -> str:
     advice = comparison.advice
     assert advice is not None and advice.lift is not None
-    goal = f"to detect a lift of {numbers.plain(advice.lift)}"
+    goal = f"to detect a lift of {rounded(advice.lift, advice.lift)}"
     if advice.lift > abs(comparison.lift.value):
         goal += " (1% of the baseline)"
     if advice.action == "more_logs":
@@ -99,7 +111,7 @@ def _advice(comparison: Comparison, numbers: Numbers) -> str:
     return text
 
 
-def method_rows(result: Assessment, numbers: Numbers) -> list[tuple[str, str, list[str]]]:
+def method_rows(result: Assessment) -> list[tuple[str, str, list[str]]]:
     """How each recommended value came about: a label, its meaning and a cell per target."""
     found = [target.recommended for target in result.targets if target.recommended]
     if not found:
@@ -111,38 +123,43 @@ def method_rows(result: Assessment, numbers: Numbers) -> list[tuple[str, str, li
             "sampling": "From the luck of this log, with the models taken as given.",
             "model": "What the fitted models' own variance adds.",
         }.items():
-            sizes = [getattr(one, part) for one in intervals]
-            cells = ["-" if size is None else f"±{numbers.plain(size)}" for size in sizes]
+            cells = [
+                "-" if one.low is None else f"±{_like(one, getattr(one, part))}"
+                for one in intervals
+            ]
             yield f"{which.title()} interval: {part}", meaning, cells
         yield (
             f"{which.title()} interval: new items",
             "The allowance for extrapolating to them. More of the same logs do not shrink it.",
             [
-                f"-{numbers.plain(one.extrapolation_below)} / "
-                f"+{numbers.plain(one.extrapolation_above)}"
+                f"-{_like(one, one.extrapolation_below)} / +{_like(one, one.extrapolation_above)}"
                 for one in intervals
             ],
         )
 
-    rows = [("Method", "Plain DR where no item is new.", [_method(one.choice) for one in found])]
+    def reading(best: Recommendation, name: str) -> str:
+        own = best.choice["readings"].get(name)
+        return (
+            f"{_like(best.parts['value'], own['value'])} (share {own['share']:.0%})" if own else "-"
+        )
+
+    rests_on = [
+        EVIDENCE[one.choice["evidence"]] if one.parts["value"].extrapolation_below else "-"
+        for one in found
+    ]
+    rows = [
+        ("New items are judged by", "What puts them on one scale with the old items.", rests_on)
+    ]
     for name, meaning in READINGS.items():
-        readings = [one.choice["readings"].get(name) for one in found]
-        if any(readings):
-            cells = [
-                f"{numbers.plain(r['value'])} (share {r['share']:.0%})" if r else "-"
-                for r in readings
-            ]
-            rows.append((f"Reading by {name}", meaning, cells))
-    return [*rows, *parts("value"), *parts("lift")]
+        rows.append((f"Reading by {name}", meaning, [reading(one, name) for one in found]))
+    return [row for row in (*rows, *parts("value"), *parts("lift")) if set(row[2]) != {"-"}]
 
 
-def _method(choice: dict[str, Any]) -> str:
-    if choice["estimator"] == "DR":
-        return "DR"
-    proxies = {None: "no proxies", "nearest": "nearest proxies"}
-    return f"blend, {proxies.get(choice['proxy']) or 'K-means, K = ' + str(choice['clusters'])}"
+def _like(interval: Interval, number: float) -> str:
+    """To the digits of that interval."""
+    return rounded(number, half_width(interval.low, interval.high))
 
 
 def assumptions(result: Assessment) -> list[str]:
-    blended = any(t.recommended and t.recommended.choice["readings"] for t in result.targets)
-    return [ASSUMPTIONS] if blended else []
+    extrapolated = any(t.recommended and t.measured.unsupported_mass for t in result.targets)
+    return [ASSUMPTIONS] if extrapolated else []

@@ -14,7 +14,13 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 NAME = "learned"
-OF_ESTIMATORS = {"new_items", "empty_intersections", "distant_proxies", "weak_model"}
+OF_ESTIMATORS = {
+    "new_items",
+    "empty_intersections",
+    "distant_proxies",
+    "weak_model",
+    "no_ranker_scores",
+}
 
 
 @dataclass(frozen=True, repr=False)

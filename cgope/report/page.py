@@ -5,12 +5,11 @@ from importlib.resources import files
 import jinja2
 
 from ..verdict.results import Assessment
-from . import answers, wording
+from . import answers, numbers, wording
 
 
 def render(result: Assessment, notes: list[str], whole: bool) -> str:
     """Without `whole`, only the part that a notebook can embed."""
-    numbers = wording.Numbers(result)
     rows = [row for target in result.targets for row in wording.estimate_rows(target)]
     ends = [
         result.logged.value,

@@ -4,34 +4,34 @@ import textwrap
 
 from ..verdict.results import Assessment
 from . import answers, wording
+from .numbers import with_interval
 
 WIDTH = 100
 
 
 def render(result: Assessment, notes: list[str], tables: bool = True) -> str:
-    numbers = wording.Numbers(result)
-    blocks = [[wrapped(wording.overview(result, numbers))]]
+    blocks = [[wrapped(wording.overview(result))]]
     blocks += [
         [wrapped(one.headline), *(wrapped(text, "  ") for text in one.details)]
-        for one in answers.answers(result, numbers)
+        for one in answers.answers(result)
     ]
     blocks.append([wrapped(text) for text in answers.assumptions(result)])
-    blocks += _figures(result, numbers) if tables else []
+    blocks += _figures(result) if tables else []
     blocks.append([wrapped(f"Warning: {text}", rest="  ") for text in wording.warnings(result)])
     blocks.append([wrapped(text, rest="  ") for text in notes])
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
 
-def _figures(result: Assessment, numbers: wording.Numbers) -> list[list[str]]:
+def _figures(result: Assessment) -> list[list[str]]:
     rows = [["", *(target.name for target in result.targets)]]
     by_name = [{row.name: row for row in wording.estimate_rows(t)} for t in result.targets]
     for name in dict.fromkeys(name for own in by_name for name in own):
         cells = [
-            f"{numbers.plain(e.value)} ({numbers.span(e.low, e.high)})" if e else "-"
+            with_interval(e.value, e.low, e.high) if e else "-"
             for e in (own.get(name) for own in by_name)
         ]
         rows.append([name, *cells])
-    for section in answers.method_rows(result, numbers), wording.diagnostic_rows(result, numbers):
+    for section in answers.method_rows(result), wording.diagnostic_rows(result):
         if section:
             rows.append([""] * len(rows[0]))
         rows += [[label, *cells] for label, _, cells in section]

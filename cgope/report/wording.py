@@ -1,61 +1,40 @@
 """The report's sentences and numbers, which the terminal and the page share."""
 
-import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ..inference import Estimate
 from ..verdict.diagnostics import WEIGHTS, Diagnostics, WeightSummary
+from ..verdict.levels import Agreement
 from ..verdict.results import Assessment, TargetResult
 from ..verdict.warnings import percent
+from .numbers import span, with_interval
 
 CAVEAT = (
     "The estimators' intervals are 95% and cover sampling error alone: they take the reward model "
     "as given and leave out the bias from new items."
 )
 RECOMMENDED = "Recommended"
+AGREEMENTS = {
+    Agreement.MISSING: "no scores",
+    Agreement.UNTESTED: "too few shared",
+    Agreement.AGREE: "yes",
+    Agreement.ASSERTED: "asserted",
+    Agreement.DIFFER: "no",
+}
 
 
-class Numbers:
-    """Formats values to the precision that the report's standard errors support."""
-
-    def __init__(self, result: Assessment) -> None:
-        leading = [result.logged, *(e for t in result.targets for e in t.estimates.values())]
-        errors = [
-            one.std_error
-            for one in leading
-            if one.std_error and one.std_error > 1e-9 * abs(one.value)
-        ]
-        scale = errors[0] if errors else abs(result.logged.value) / 100 or 0.01
-        self.decimals = min(max(1 - math.floor(math.log10(scale)), 0), 12)
-
-    def plain(self, value: float, sign: str = "") -> str:
-        """A signed number keeps its sign where it rounds to 0, since a verdict may rest on it."""
-        return f"{value + 0.0:{sign or 'z'},.{self.decimals}f}"
-
-    def span(self, low: float | None, high: float | None, sign: str = "") -> str:
-        return (
-            "no interval"
-            if low is None or high is None
-            else f"{self.plain(low, sign)} to {self.plain(high, sign)}"
-        )
-
-    def interval(self, estimate: Estimate, sign: str = "") -> str:
-        return self.span(estimate.ci_low, estimate.ci_high, sign)
-
-
-def overview(result: Assessment, numbers: Numbers) -> str:
+def overview(result: Assessment) -> str:
     groups = ""
     if result.n_groups != result.n_events:
         groups = f" in {result.n_groups:,} {'group' if result.n_groups == 1 else 'groups'}"
-    baseline = ""
+    baseline, logged = "", result.logged
     for one in result.targets:
         if one.name == result.baseline and (best := one.recommended):
-            value = f"{numbers.plain(best.value)} ({numbers.span(best.low, best.high)})"
+            value = with_interval(best.value, best.low, best.high)
             baseline = f" That of the baseline, {one.name}, is estimated at {value}."
     return (
         f"{result.n_events:,} events{groups}. The logged system's mean reward is "
-        f"{numbers.plain(result.logged.value)} ({numbers.interval(result.logged)}).{baseline}"
+        f"{with_interval(logged.value, logged.ci_low, logged.ci_high)}.{baseline}"
         + (" Lower is better." if result.minimize else "")
     )
 
@@ -80,7 +59,7 @@ def estimate_rows(target: TargetResult) -> list[Row]:
     return rows
 
 
-def diagnostic_rows(result: Assessment, numbers: Numbers) -> list[tuple[str, str, list[str]]]:
+def diagnostic_rows(result: Assessment) -> list[tuple[str, str, list[str]]]:
     """A label, its meaning and a cell per target. Rows that no target has are left out."""
 
     def cells(figures: Callable[[Diagnostics], list[Any]], form: Callable[[Any], str]) -> list[str]:
@@ -103,6 +82,11 @@ def diagnostic_rows(result: Assessment, numbers: Numbers) -> list[tuple[str, str
             "Probability on new items",
             "Items that the old system could not have shown for that request.",
             cells(lambda d: [d.new_action_mass], percent),
+        ),
+        (
+            "... or too rarely shown",
+            "The same, with what weights capped at the square root of the events cannot reach.",
+            cells(lambda d: [d.unsupported_mass], percent),
         ),
         (
             "... on items never logged",
@@ -130,10 +114,10 @@ def diagnostic_rows(result: Assessment, numbers: Numbers) -> list[tuple[str, str
             cells(lambda d: [d.proxy_distance, d.old_item_distance], "{:.2g}".format),
         ),
         (
-            "Model's held-out R2",
-            "The share of the reward's variance that the model explains. A few percent is usual "
-            "for clicks.",
-            cells(lambda d: [d.model_r2], "{:z.3f}".format),
+            "Model's R2 on this log",
+            "The share of the reward's variance that the estimators' model explains. A few percent "
+            "is usual for clicks.",
+            cells(lambda d: [d.model_r2], "{:z.2f}".format),
         ),
         (
             "Propensities fit the log",
@@ -141,9 +125,14 @@ def diagnostic_rows(result: Assessment, numbers: Numbers) -> list[tuple[str, str
             cells(lambda d: [d.propensities_agree], lambda agree: "yes" if agree else "NO"),
         ),
         (
+            "One ranker scored both",
+            "Whether the two tables' scores agree on the candidates that they share.",
+            cells(lambda d: [d.ranker_scores], AGREEMENTS.__getitem__),
+        ),
+        (
             "Assumption-free bounds",
             "The value if new items are as bad, or as good, as the reward's range allows.",
-            [numbers.span(*t.bounds) if t.bounds else "-" for t in result.targets],
+            [span(*t.bounds) if t.bounds else "-" for t in result.targets],
         ),
     ]
     return [row for row in rows if any(cell.strip("-/ ") for cell in row[2])]

@@ -4,7 +4,8 @@ from typing import Protocol, runtime_checkable
 
 from ..data.candidates import Candidates
 from ..data.log import Log
-from ..runtime.validation import Floats
+from ..data.ragged import Lists
+from ..runtime.validation import Floats, Ints
 
 
 class Fitted(Protocol):
@@ -13,8 +14,12 @@ class Fitted(Protocol):
         """h(x, a) at each event's shown item."""
         ...
 
-    def direct(self, target: Candidates, new_to: Candidates | None = None) -> Floats:
-        """The mean of h(x, .) under the target, per event; or its part on items new to a log."""
+    def direct(self, target: Candidates) -> Floats:
+        """The mean of h(x, .) under the target, per event."""
+        ...
+
+    def each(self, target: Candidates, events: Ints, lists: Lists) -> Floats:
+        """h(x, a) for each candidate in the target's `lists` at these events."""
         ...
 
 

@@ -1,6 +1,8 @@
 """The pointwise reward model (Section 5.1), cross-fitted."""
 
+import threading
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -8,13 +10,14 @@ from typing import Any
 import numpy as np
 
 from ..data.batches import in_batches
-from ..data.candidates import Candidates
+from ..data.candidates import Candidates, take
 from ..data.log import Log, context_codes, n_features
 from ..data.ragged import Lists
 from ..runtime.validation import Floats, Ints, check_number
-from ..weights import policy_on
 from . import learners
 from .folds import split
+
+ONE_AT_A_TIME = threading.Lock()
 
 # A prediction for each candidate in the lists of some events.
 Scorer = Callable[[Ints, Lists], Floats]
@@ -70,15 +73,24 @@ class FoldModels:
     uses_logged_lists: bool = False
     threaded: bool = False  # a user's model need not allow it
 
-    def direct(self, target: Candidates, new_to: Candidates | None = None) -> Floats:
+    def direct(self, target: Candidates) -> Floats:
         def mean(score: Scorer, events: Ints) -> Floats:
-            lists = policy_on(target, events, new_to)
+            lists = take(target, events)
             return lists.sum(lists.probabilities * score(events, lists))
 
         out = np.empty(len(self.log))
-        inputs = [target, self.log.candidates] if self.uses_logged_lists or new_to else [target]
+        inputs = [target, self.log.candidates] if self.uses_logged_lists else [target]
         run = partial(in_batches, width=n_features(self.log), threaded=self.threaded)
         contexts = [] if target.index is None else [context_codes(self.log)]
         for scored, score in self.scorers:
             out[scored] = run(partial(mean, score), inputs, contexts, events=scored)
+        return out
+
+    def each(self, target: Candidates, events: Ints, lists: Lists) -> Floats:
+        out = np.empty(len(lists.items))
+        for scored, score in self.scorers:
+            own = scored[np.minimum(np.searchsorted(scored, events), len(scored) - 1)] == events
+            if own.any():
+                with nullcontext() if self.threaded else ONE_AT_A_TIME:
+                    out[lists.repeat(own)] = score(events[own], take(target, events[own]))
         return out

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from numpy.typing import ArrayLike
 
 from ..data.batches import in_batches
-from ..data.candidates import Candidates, locate
+from ..data.candidates import Candidates, locate, take
 from ..data.log import Log
-from ..data.ragged import means
+from ..data.ragged import Lists, means
 from ..runtime.validation import Floats, Ints, as_floats, check_length, read_only
-from ..weights import policy_on
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -34,14 +33,17 @@ class Predictions:
         check_length("Predictions.shown", self.shown, len(log), "event")
         return self
 
-    def direct(self, target: Candidates, new_to: Candidates | None = None) -> Floats:
+    def direct(self, target: Candidates) -> Floats:
         check_length("Predictions.candidates", self.candidates, len(target.items), "candidate")
 
         def mean(events: Ints) -> Floats:
-            predicted = read_only(self.candidates[locate(target, events)[1]])
-            return means(policy_on(target, events, new_to), predicted)
+            lists = take(target, events)
+            return means(lists, self.each(target, events, lists))
 
-        return in_batches(mean, [target, new_to] if new_to else [target])
+        return in_batches(mean, [target])
+
+    def each(self, target: Candidates, events: Ints, lists: Lists) -> Floats:
+        return read_only(self.candidates[locate(target, events)[1]])
 
 
 def checked_already(shown: Floats, candidates: Floats) -> Predictions:

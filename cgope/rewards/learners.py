@@ -34,7 +34,9 @@ def design_with_ids(log: Log, events: Ints, items: Ints) -> Floats:
 
 def products(contexts: Floats, items: Floats) -> Floats:
     """Per row, each context column times each item column, with the item's varying fastest."""
-    return (contexts[:, :, None] * items[:, None, :]).reshape(len(contexts), -1)
+    return (contexts[:, :, None] * items[:, None, :]).reshape(
+        len(items), contexts.shape[1] * items.shape[1]
+    )
 
 
 def fit(estimator: Any, features: Floats, rewards: Floats, seed: int) -> Any:

@@ -40,6 +40,7 @@ class ColumnType(NamedTuple):
 class Features(NamedTuple):
     matrix: Floats
     types: dict[str, ColumnType]
+    names: list[str]  # the table's column behind each of the matrix's
 
 
 def descriptions(types: dict[str, dict[str, ColumnType]]) -> dict[str, dict[str, str]]:
@@ -60,7 +61,7 @@ def encode(
     category of its own.
     """
     table = table.take(rows)
-    blocks, types, width = [np.empty((len(rows), 0))], {}, 0
+    blocks, types, width, names = [np.empty((len(rows), 0))], {}, 0, list[str]()
     for column in columns:
         block, types[column] = _column(table, column, column in categorical, fix)
         width += int(block.max()) + 1 if block.ndim == 1 else block.shape[1]
@@ -71,9 +72,10 @@ def encode(
                 f"{MAX_CELLS:,} values. {fix}"
             )
         blocks.append(block)
+        names += [column] * (width - len(names))
     one_hot = [b[:, None] == np.arange(b.max() + 1) if b.ndim == 1 else b for b in blocks]
     alone = len(blocks) == 2 and blocks[1].ndim == 2  # such as an embedding, which is not copied
-    return Features(blocks[1] if alone else np.hstack(one_hot, dtype=np.float64), types)
+    return Features(blocks[1] if alone else np.hstack(one_hot, dtype=np.float64), types, names)
 
 
 def min_max(values: Floats) -> Floats:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from ..data.candidates import Candidates
 from ..data.log import Log, replacing
 from ..rewards.given import Predictions, checked_already
-from ..runtime.validation import InputError, Ints
+from ..runtime.validation import Floats, InputError, Ints
 from .candidates import event_checks
 from .candidates.reading import read_lists
 from .candidates.stored import ListTable
@@ -32,6 +32,9 @@ class Inputs:
     predictions: dict[str, Predictions]
     catalogue: pa.Array  # the id of each item code
     features: dict[str, dict[str, ColumnType]]  # of the "context" and "items" columns
+    context_names: list[str]  # the column behind each of the context's features
+    shown_scores: Floats | None  # the ranker's, where the events have them
+    has_logged_lists: bool
     by_position: bool
     dropped: dict[str, int]  # requests, by cause
     notes: list[str]  # what was adjusted or not used
@@ -82,9 +85,7 @@ def read_inputs(
     if options.temperature is not None and not any(
         "score" in one.columns for one in lists.values()
     ):
-        raise InputError(
-            "--temperature applies to a score column, and no target has one; leave it out"
-        )
+        raise InputError(_unused_temperature([tables[name] for name in targets]))
     if "logged" in lists:
         event_checks.check_shown(shown, lists["logged"], faults)
     for name in targets:
@@ -130,6 +131,9 @@ def read_inputs(
         predictions=predictions,
         catalogue=catalogue,
         features={"context": contexts.types, "items": described.types if described else {}},
+        context_names=contexts.names,
+        shown_scores=_shown_scores(shown, context, rows),
+        has_logged_lists="logged" in lists,
         by_position=by_position,
         dropped=faults.counts,
         notes=_notes(shown, lists, rows),
@@ -137,6 +141,25 @@ def read_inputs(
         rows=rows,
         items=tables.get("items"),
     )
+
+
+def _unused_temperature(targets: list[Roles]) -> str:
+    for roles in targets:
+        if score := roles.found.get("score"):
+            return (
+                f"{roles.table.label} has both a probability and a score, and --temperature is "
+                "given. Leave it out if the probabilities are the policy, or else choose the "
+                f"scores with --column {roles.name}.score={score}"
+            )
+    return "--temperature applies to a score column, and no target has one; leave it out"
+
+
+def _shown_scores(events: Events, context: list[str], rows: Ints) -> Floats | None:
+    """A column of that name in --context is a fact about the request instead."""
+    if (column := events.roles.found.get("score")) is None or column in context:
+        return None
+    scores = events.table.numbers_or_nan(column)[rows]
+    return scores if np.isfinite(scores).all() else None
 
 
 def _feature_columns(
@@ -250,6 +273,11 @@ def _notes(events: Events, lists: dict[str, ListTable], rows: Ints) -> list[str]
             "The logged table has no probability column, so each item that it lists counts as old."
         )
     for name, one in lists.items():
+        if one.lacks_scores(rows):
+            notes.append(
+                f"The scores of {name} were not used, since some of its candidates have no number "
+                "there."
+            )
         if one.join.unused_rows:
             notes.append(
                 f"Rows of {name} that belong to no event, and were not used: "

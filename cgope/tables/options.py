@@ -10,11 +10,11 @@ from .formats.frames import from_memory
 from .naming import is_path, normal
 from .table import Table
 
-LIST_ROLES = ("request_id", "item_id", "position", "probability")
+LIST_ROLES = ("request_id", "item_id", "position", "probability", "score")
 ROLES = {
-    "events": ("request_id", "item_id", "position", "reward", "propensity", "prediction"),
+    "events": ("request_id", "item_id", "position", "reward", "propensity", "prediction", "score"),
     "logged": LIST_ROLES,
-    "target": (*LIST_ROLES, "score", "prediction"),
+    "target": (*LIST_ROLES, "prediction"),
     "items": ("item_id",),
     "apply": ("request_id",),
 }

@@ -171,6 +171,13 @@ class Table:
             raise InputError(self.not_a_number(column, row, ids.label(row)))
         return parsed[ids.codes]
 
+    def numbers_or_nan(self, column: str) -> Floats:
+        """For a column that the answer can do without, and that may mean something else."""
+        try:
+            return self.numbers(column, lenient=True)
+        except InputError:
+            return np.full(len(self), np.nan)
+
     def parsed(self, column: str) -> tuple[Floats, Ids, np.ndarray]:
         """A text column's labels as numbers, and which are none. Both end with an entry for -1."""
         ids = self.ids(column)

@@ -3,9 +3,13 @@
 import math
 from dataclasses import dataclass, replace
 
+import numpy as np
+
+from ..inference import Estimate
 from ..proxies.nearest import Nearest
 from ..replay import Replay
 from .interval import Interval
+from .support import weight_cap
 
 # A difference of this many standard errors is found four times in five, at 95%.
 DETECTABLE, REACH = 2.8, 1.96
@@ -20,7 +24,8 @@ class TippingPoint:
     estimated: float  # what the models predict for them
     break_even: float  # at which the lift is 0
     proxies: float | None  # what their nearest old items earned
-    shortfall: float | None  # `proxies` less `break_even`
+    shortfall: float | None  # proxies - break_even
+    proxies_std_error: float | None
 
 
 @dataclass(frozen=True)
@@ -31,15 +36,21 @@ class Advice:
     exploring_events: int | None = None  # that show new items, drawn as the target would
 
 
-def tipping_point(
-    target: Replay, mass: float, estimated: float, lift: float, has_proxies: bool
-) -> TippingPoint:
-    break_even = estimated - lift / mass
-    weights = replace(target, proxy=Nearest()).proxy_weight_parts[:, 1] if has_proxies else None
-    if weights is None or not weights.any():
-        return TippingPoint(mass, estimated, break_even, None, None)
-    proxies = float(weights @ target.log.rewards / weights.sum())
-    return TippingPoint(mass, estimated, break_even, proxies, proxies - break_even)
+def tipping_point(target: Replay, mass: float, estimated: float, lift: float) -> TippingPoint:
+    break_even, log = estimated - lift / mass, target.log
+    weights = np.zeros(1)
+    if log.item_features is not None:
+        weights = np.minimum(
+            replace(target, proxy=Nearest()).proxy_weight_parts[:, 1], weight_cap(log)
+        )
+    if not weights.any():
+        return TippingPoint(mass, estimated, break_even, None, None, None)
+    shares = weights / weights.sum()
+    proxies = float(shares @ log.rewards)
+    # A few events can agree by chance, so the whole log's spread is a floor.
+    seen = Estimate(proxies, len(log) * shares * (log.rewards - proxies), log.groups).std_error
+    error = max(seen or 0.0, float(log.rewards.std() * np.linalg.norm(shares)))
+    return TippingPoint(mass, estimated, break_even, proxies, proxies - break_even, error)
 
 
 def advise(

@@ -3,17 +3,25 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
+from typing import NamedTuple
 
+from ..data.log import Log
 from ..estimation import apply_estimators
 from ..estimators import BUILT_IN, Estimator, dm, meaning
 from ..replay import Replay, model_is_fitted
-from ..runtime.validation import InputError
-from . import diagnostics, warnings
-from .compare import Appraisal, Comparison, appraise, compare, observed, recommend
-from .diagnostics import Diagnostics, LogFacts
+from ..rewards.given import Predictions
+from ..runtime.validation import Floats, InputError
+from . import leaks, randomisation, warnings
+from .appraisal import Appraisal, appraise, basis_for, observed
+from .bounds import assumption_free_bounds
+from .compare import Comparison, compare, recommend
+from .diagnostics import Diagnostics, diagnose
 from .interval import Uncertain
+from .levels import find_levels, pair
+from .model.features import LogSummary, summarise
 from .results import CONFIDENCE, LOGGED, Assessment, TargetResult
 from .reward_range import checked_range, value_limits
+from .support import Exposure, Supported, exposure_of, supported_by
 from .warnings import Caution
 
 
@@ -28,7 +36,7 @@ class Settings:
     minimize: bool = False
     seed: int = 0
     own_model: bool = False  # the reward model is the user's, and the recommended value may use it
-    has_logged_lists: bool = True  # without them, nothing says which items were old
+    same_ranker: bool = False
 
     @property
     def weighted(self) -> bool:
@@ -36,22 +44,43 @@ class Settings:
         return list(self.estimators.values()) != [dm]
 
 
+class Origin(NamedTuple):
+    """What the reader of the tables knows, and the log's arrays do not say."""
+
+    warnings: Sequence[Caution] = ()
+    has_logged_lists: bool = True  # without them, nothing says which items were old
+    context_names: Sequence[str] = ()  # the table's column behind each of the context's
+    shown_scores: Floats | None = None  # the ranker's, from the events table
+
+
+FROM_ARRAYS = Origin()
+
+
+class LogFacts(NamedTuple):
+    """What is the same for every target."""
+
+    exposure: Exposure
+    summary: LogSummary
+    propensities_agree: bool | None
+    leaked_columns: set[int]  # of the context
+    warnings: list[Caution]
+
+
 def assess(
     targets: Mapping[str, Replay],
     settings: Settings,
-    about_input: Sequence[Caution] = (),
+    origin: Origin = FROM_ARRAYS,
     progress: Callable[[str], None] = lambda _: None,
 ) -> Assessment:
-    """Judge targets that are replayed over one log. `about_input` are the reader's warnings."""
+    """Judge targets that are replayed over one log."""
     log = next(iter(targets.values())).log
     settings = replace(settings, reward_range=checked_range(settings.reward_range, log))
     n_items = max(log.candidates.n_items, *(one.candidates.n_items for one in targets.values()))
-    facts = diagnostics.describe_log(log, n_items)
-    general = [*about_input, *warnings.about_log(log)]
-    results, appraisals = [], {LOGGED: observed(log, CONFIDENCE)}
+    facts = _describe(log, n_items, origin)
+    results, appraisals = [], {LOGGED: observed(log, value_limits(settings.reward_range, log))}
     for number, (name, target) in enumerate(targets.items(), 1):
         progress(f"Estimating {name} ({number} of {len(targets)})")
-        result, appraisals[name] = _examine(name, target, facts, general, settings)
+        result, appraisals[name] = _examine(name, target, facts, settings, origin)
         results.append(result)
     results, comparisons = _conclude(results, appraisals, settings)
     return Assessment(
@@ -66,45 +95,91 @@ def assess(
     )
 
 
+def _describe(log: Log, n_items: int, origin: Origin) -> LogFacts:
+    exposure = exposure_of(log, n_items)
+    agree, leaked = (
+        randomisation.propensities_agree(log, exposure.expected),
+        leaks.telling_columns(log),
+    )
+    if agree:  # Wrong propensities would fail every test of randomisation, whatever its subject.
+        leaked |= leaks.columns_after_the_draw(log, n_items)
+    raised = [*origin.warnings, *warnings.about_log(log)]
+    return LogFacts(exposure, summarise(exposure.log, n_items), agree, leaked, raised)
+
+
 def _examine(
-    name: str, target: Replay, facts: LogFacts, general: list[Caution], settings: Settings
+    name: str, given: Replay, facts: LogFacts, settings: Settings, origin: Origin
 ) -> tuple[TargetResult, Appraisal]:
     """One target by itself: its estimates, diagnostics, warnings and value."""
-    clipped = replace(target, max_weight=settings.max_weight)
+    clipped = replace(given, max_weight=settings.max_weight)
     estimates = apply_estimators(clipped, settings.estimators, CONFIDENCE)
-    if not model_is_fitted(target):  # No estimator asked for it, so it is not worth its time.
-        target, clipped = (replace(one, reward_model=None) for one in (target, clipped))
-    measured = diagnostics.diagnose(clipped, target, facts, settings.seed)
-    if not settings.has_logged_lists:
+    if not (settings.own_model or model_is_fitted(given)):  # Nothing needs it, so save its time.
+        given = replace(given, reward_model=None)
+    target = replace(given, log=facts.exposure.log)
+    support = supported_by(target, facts.exposure)
+    measured = diagnose(given, target, settings.max_weight, settings.seed)
+    if origin.has_logged_lists:
+        measured = replace(
+            measured, never_logged_mass=support.never_logged, unsupported_mass=support.mass
+        )
+    else:
         measured = Diagnostics(
             never_shown_mass=measured.never_shown_mass, model_r2=measured.model_r2
         )
-    reward_range = settings.reward_range
+
     if settings.weighted:
-        limits = value_limits(reward_range, target.log)
-        options = {"minimize": settings.minimize, "own_model": settings.own_model}
-        appraisal = appraise(target, CONFIDENCE, limits, **options)
+        agree = facts.propensities_agree
+        if agree and given.log.candidates.probabilities is None:
+            agree = randomisation.bare_list_agrees(given)
+        pairs = pair(target)
+        levels, scores = find_levels(name, target, pairs, origin.shown_scores, settings.same_ranker)
+        measured = replace(measured, propensities_agree=agree, ranker_scores=scores)
+        has_model = settings.own_model and measured.model_r2 is not None
+        basis, evidence = basis_for(target, facts.summary, pairs, levels, has_model)
+        limits = value_limits(settings.reward_range, target.log)
+        appraisal = appraise(
+            target, facts.summary, support, basis, evidence, limits, settings.minimize
+        )
+        raised = [
+            *_leaks(target, support, facts, origin),
+            *warnings.about_evidence(measured, evidence),
+        ]
     elif estimates:
         (direct,) = estimates.values()
-        appraisal = Appraisal(Uncertain(direct, direct), None)
+        appraisal = Appraisal(Uncertain(direct, direct))
+        raised = list(leaks.about_context(facts.leaked_columns, origin.context_names))
     else:
         raise InputError(f"DM cannot be computed: {next(iter(estimates.skipped.values()))}")
+
+    size = appraisal.modelled.blend.effective_events if appraisal.modelled else None
     unasked = {one: "not among --estimators" for one in BUILT_IN if one not in settings.estimators}
+    bounded = settings.reward_range if settings.weighted else None
     result = TargetResult(
         name=name,
         estimates=dict(estimates),
         meanings={one: meaning(settings.estimators[one]) for one in estimates},
         skipped=unasked | estimates.skipped,
         measured=measured,
-        bounds=reward_range
-        and diagnostics.assumption_free_bounds(target, reward_range, CONFIDENCE),
+        blend=appraisal.uncertain.estimate if settings.weighted else None,
+        bounds=bounded and assumption_free_bounds(target.log, support, bounded),
         warnings=[
-            *general,
-            *warnings.about_weights(appraisal.effective_events),
+            *facts.warnings,
+            *warnings.about_weights(size),
+            *raised,
             *warnings.about_target(measured),
         ],
     )
     return result, appraisal
+
+
+def _leaks(target: Replay, support: Supported, facts: LogFacts, origin: Origin) -> list[Caution]:
+    """A leak in the target would fail the other tests too, and put the blame in the wrong place."""
+    found, columns = list(leaks.about_target(target.log, support)), facts.leaked_columns
+    if not found and facts.propensities_agree:
+        columns = columns | leaks.columns_with_the_weights(target.log, support)
+    if not found and isinstance(target.reward_model, Predictions):
+        found += leaks.about_predictions(target, support)
+    return [*found, *leaks.about_context(columns, origin.context_names)]
 
 
 def _conclude(

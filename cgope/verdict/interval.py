@@ -1,15 +1,12 @@
 """An interval with its three parts: sampling, the models' own variance, and extrapolation."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+
+import numpy as np
 
 from ..inference import Estimate, multiplier
-from .model.blend import Blend
 
-# The multiples of the allowance for extrapolation. They were set by experiment, on the design
-# settings of the calibration study and on random mixtures of their troubles.
-DISAGREEMENT, REJECTION, MOST_IF_REJECTED = 0.5, 1.5, 3.0
-FLOOR_WORSE, FLOOR_BETTER, MOST_IF_WORSE = 0.25, 0.1, 0.5
 Limits = tuple[float, float]
 UNLIMITED = -math.inf, math.inf
 
@@ -36,8 +33,8 @@ class Uncertain:
 
     estimate: Estimate
     given_model: Estimate
-    missed: float = 0.0  # these two are as in `Blend`
-    lasting: float = 0.0
+    unlucky_error: float = 0.0  # these two are as in `Blend`
+    lasting_error: float = 0.0
     below: float = 0.0
     above: float = 0.0
     limits: Limits = UNLIMITED
@@ -46,16 +43,17 @@ class Uncertain:
         value, error = self.estimate.value, self.estimate.std_error
         if error is None or self.given_model.std_error is None:
             return Interval(value, None, None, None, None, self.below, self.above)
-        sampling = multiplier(self.estimate) * self.given_model.std_error
-        whole = multiplier(self.estimate) * math.hypot(error, self.missed, self.lasting)
+        errors = reach(self.estimate)
+        sampling = errors * self.given_model.std_error
+        whole = errors * math.hypot(error, self.unlucky_error, self.lasting_error)
         whole = max(whole, sampling)
         low, high = value - whole - self.below, value + whole + self.above
         ends = max(low, min(self.limits[0], value)), min(high, max(self.limits[1], value))
         return Interval(value, *ends, sampling, whole - sampling, self.below, self.above)
 
     def minus(self, other: "Uncertain", own: float, theirs: float, slack: float) -> "Uncertain":
-        """`own` and `theirs` are the shares of each one's new items that the other lacks, and
-        `slack` is a further allowance on both sides."""
+        """`own` and `theirs` are the shares of each one's unsupported probability that the other
+        lacks, and `slack` is a further allowance on both sides."""
         (least, most), ours, base = UNLIMITED, self.interval(), other.interval()
         if (
             ours.low is not None
@@ -68,46 +66,25 @@ class Uncertain:
         return Uncertain(
             self.estimate - other.estimate,
             self.given_model - other.given_model,
-            math.hypot(own * self.missed, theirs * other.missed),
-            math.hypot(own * self.lasting, theirs * other.lasting),
+            math.hypot(own * self.unlucky_error, theirs * other.unlucky_error),
+            math.hypot(own * self.lasting_error, theirs * other.lasting_error),
             own * self.below + theirs * other.above + slack,
             own * self.above + theirs * other.below + slack,
             (least, most),
         )
 
 
-def allowances(found: Blend, logged: float, minimize: bool) -> dict[str, tuple[float, float]]:
-    """By cause, how far the value may lie on the worse and on the better side of the estimate."""
-    scores, proxies, rejection = (one.value for one in found.readings.values())
-    sign, scale = -1 if minimize else 1, found.unsupported * found.spread
-    disagreement = DISAGREEMENT * abs(scores - proxies)
-    rejected = REJECTION * max(sign * (scores - rejection), 0)
-    most = min(found.unsupported * found.reward_spread, MOST_IF_REJECTED * scale)
-    shortfall = max(sign * (logged - found.estimate.value), 0)
-    return {
-        "disagreement": (disagreement, disagreement),
-        "rejection": (min(rejected, most), 0.0),
-        "floor": (FLOOR_WORSE * scale, FLOOR_BETTER * scale),
-        "shortfall": (min(shortfall, MOST_IF_WORSE * scale), 0.0),
-    }
+def reach(estimate: Estimate) -> float:
+    """The standard errors from the value to an end of its interval, allowing for skewness.
 
-
-def with_allowance(
-    found: Blend, logged: float, minimize: bool, confidence: float, limits: Limits
-) -> Uncertain:
-    """No allowance takes the new items past the limits of the expected reward."""
-    worse, better = map(sum, zip(*allowances(found, logged, minimize).values(), strict=True))
-    below, above = (better, worse) if minimize else (worse, better)
-    on_new, value = (within(one, limits) for one in (found.on_new_items, found.estimate.value))
-    return Uncertain(
-        replace(found.estimate, value=value, confidence=confidence),
-        replace(found.given_model, confidence=confidence),
-        found.missed,
-        found.lasting,
-        float(min(below, found.unsupported * (on_new - limits[0]))),
-        float(min(above, found.unsupported * (limits[1] - on_new))),
-        limits,
-    )
+    Student's t gains the first term of the Cornish-Fisher expansion of a studentised mean.
+    """
+    assert estimate.influence is not None
+    centred = estimate.influence - estimate.influence.mean()
+    totals = centred if estimate.groups is None else np.bincount(estimate.groups, centred)
+    spread, quantile = math.sqrt(totals @ totals), multiplier(estimate)
+    skewness = float(np.sum((totals / spread) ** 3)) if spread else 0.0
+    return quantile + abs(skewness) * (2 * quantile**2 + 1) / 6
 
 
 def within(value: float, limits: Limits) -> float:

@@ -1,24 +1,28 @@
-"""How far two targets share their new items."""
+"""How far two targets share their unsupported probability."""
 
 import numpy as np
 
 from ..data.batches import in_batches
-from ..data.candidates import take
-from ..data.ragged import is_old, places
-from ..replay import Replay
+from ..data.ragged import places
 from ..runtime.validation import Floats, Ints
+from .appraisal import NO_MASS, Appraisal
+from .support import split_lists
 
 
-def unshared(target: Replay, other: Replay) -> float:
-    """The share of a target's probability on new items that the other target does not also give."""
-    logged = target.log.candidates
+def unshared(one: Appraisal, other: Appraisal) -> tuple[float, float]:
+    """Of each one's unsupported probability, the share that the other does not also give."""
+    if not (one.modelled and other.modelled and min(one.unsupported, other.unsupported) > NO_MASS):
+        return 1.0, 1.0
+    first, second = one.modelled.target, other.modelled.target
 
-    def excess(events: Ints) -> Floats:
-        ours, theirs = take(target.candidates, events), take(other.candidates, events)
-        at = places(theirs, ours)
-        more = np.maximum(ours.probabilities - theirs.probabilities[at] * (at >= 0), 0)
-        return ours.sum(more * ~is_old(take(logged, events), ours))
+    def in_common(events: Ints) -> Floats:
+        (lists, ours, _), (their_lists, theirs, _) = (
+            split_lists(t, events) for t in (first, second)
+        )
+        return lists.sum(np.minimum(ours, np.append(theirs, 0)[places(their_lists, lists)]))
 
-    if not (total := target.support.new_mass.sum()):
-        return 0.0
-    return float(in_batches(excess, [logged, target.candidates, other.candidates]).sum() / total)
+    tables = [first.log.candidates, first.candidates, second.candidates]
+    shared = float(in_batches(in_common, tables).mean())
+    shared += min(one.modelled.support.unlocated, other.modelled.support.unlocated)
+    own, their_own = (max(round(1 - shared / side.unsupported, 12), 0.0) for side in (one, other))
+    return own, their_own

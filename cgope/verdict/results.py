@@ -22,6 +22,7 @@ class TargetResult:
     bounds: tuple[float, float] | None  # on the value, whatever the new items are worth
     warnings: list[Caution]
     recommended: Recommendation | None = None  # None without propensities
+    blend: Estimate | None = None  # the recommended value, with its statistical error alone
 
     @property
     def diagnostics(self) -> dict[str, Any]:

@@ -6,18 +6,21 @@ from typing import NamedTuple
 import numpy as np
 
 from ..data.log import Log
+from ..inference import effective_size
 from .diagnostics import Diagnostics
+from .levels import Agreement, Evidence
+from .tuning import MIN_EFFECTIVE_EVENTS, MIN_EFFECTIVE_REWARDS, MIN_GROUPS, MIN_REWARDED_EVENTS
 
-MIN_REWARDED_EVENTS = 100
-MIN_GROUPS = 30
-MIN_EFFECTIVE_EVENTS = 100
+MUCH_UNSUPPORTED = 0.2
+# These say that the input is not what it claims to be.
+SUSPICIONS = {"propensity_mismatch", "target_leak", "prediction_leak", "context_leak"}
 # With any of these the verdict is undecided.
-BLOCKING = {
+BLOCKING = SUSPICIONS | {
     "few_rewards",
     "few_groups",
     "few_effective_events",
-    "propensity_mismatch",
     "model_only",
+    "skewed_rewards",
 }
 
 
@@ -44,7 +47,16 @@ def about_log(log: Log) -> Iterator[Caution]:
             f"too few for a reliable estimate or interval. Log at least {MIN_REWARDED_EVENTS}, "
             "and preferably thousands.",
         )
-    if log.groups is not None and (groups := log.groups.max() + 1) < MIN_GROUPS:
+    elif (
+        size := effective_size(np.abs(log.rewards - np.median(log.rewards)))
+    ) < MIN_EFFECTIVE_REWARDS:
+        yield Caution(
+            "skewed_rewards",
+            f"A few extreme rewards rule the mean: it rests on the equivalent of only {size:.0f} "
+            "of them, too few for a reliable interval. Log more events, or judge a capped or 0/1 "
+            "form of the reward.",
+        )
+    if (groups := len(log) if log.groups is None else log.groups.max() + 1) < MIN_GROUPS:
         yield Caution(
             "few_groups",
             f"There are only {groups} independent requests or groups, too few for a reliable "
@@ -83,12 +95,12 @@ def about_target(found: Diagnostics) -> Iterator[Caution]:
 
 
 def _about_support(found: Diagnostics) -> Iterator[Caution]:
-    if (mass := found.new_action_mass or 0) > 1e-9:
+    if (mass := found.unsupported_mass or 0) > 1e-9:
         yield Caution(
             "new_items",
-            f"{percent(mass)} of the target's probability is on items that the old system could "
-            "not have shown for that request. The recommended interval allows for the bias from "
-            "these new items; those of the eight estimators do not.",
+            f"{percent(mass)} of the target's probability is on items that the old system would "
+            "never, or hardly ever, show for that request. The recommended interval allows for "
+            "the bias from these new items; those of the estimators do not.",
         )
     if (mass := found.never_logged_mass or 0) > 0.999:
         yield Caution(
@@ -100,7 +112,7 @@ def _about_support(found: Diagnostics) -> Iterator[Caution]:
         yield Caution(
             "never_logged_items",
             f"{percent(mass)} of the target's probability is on items that were never logged for "
-            "anyone. Only their features speak for them.",
+            "anyone. No outcome has checked their features or scores, so the interval is wider.",
         )
     if (rate := found.empty_intersection_rate or 0) > 0.05:
         yield Caution(
@@ -131,6 +143,29 @@ def _about_method(found: Diagnostics) -> Iterator[Caution]:
             f"--max-weight clipped some weights ({counts}). That adds a bias that the estimators' "
             "intervals leave out. The recommended value ignores this option.",
         )
+
+
+def about_evidence(found: Diagnostics, evidence: Evidence) -> Iterator[Caution]:
+    """Where much of the target is new, and the ranker's scores do not say how good that part is."""
+    mass = found.unsupported_mass or 0
+    if mass <= MUCH_UNSUPPORTED or evidence in (Evidence.SCORES, Evidence.PREDICTIONS):
+        return
+    cause = {
+        Agreement.MISSING: "the ranker's scores are missing. Add one ranker's raw score, as a "
+        "column named score, to both the logged table and the target",
+        Agreement.UNTESTED: "the two tables share too few candidates to show that one ranker gave "
+        "their scores. If it did, pass --same-ranker",
+        Agreement.DIFFER: "the two tables give shared candidates different scores. Score both "
+        "with one ranker",
+    }.get(
+        found.ranker_scores or Agreement.MISSING,
+        "the logged rewards do not clearly follow the ranker's scores. Log more events, or score "
+        "both tables with a model that predicts this reward",
+    )
+    yield Caution(
+        "no_ranker_scores",
+        f"Much of the target is new, and the interval is wider than it need be, because {cause}.",
+    )
 
 
 def percent(share: float) -> str:

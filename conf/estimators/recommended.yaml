@@ -1,3 +1,2 @@
-# The value that `cgope evaluate` recommends. Set proxy=nearest to let it choose its proxy. It uses
-# the cell's reward model only where no item is new.
+# The value that `cgope evaluate` recommends. It does not depend on the cell's proxy or reward model.
 Recommended: { _target_: cgope.experiments.calibration.recording.recommended }

@@ -7,7 +7,7 @@ defaults:
   - override /proxy: nearest
   - _self_
 title: The recommended estimate and its interval, in worlds that are hard for it
-# A block is one setting. Every third is held out: it played no part in the method's design.
+# A block is one setting. Those named held_out played no part in the design of release 0.1's method.
 grid:
   paper: { environment.seed: 0 }
   waves: { environment.seed: 1, environment.shape: waves }

@@ -1,6 +1,7 @@
 """The text of CALIBRATION.md."""
 
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from urllib.parse import quote
 
 import numpy as np
@@ -9,7 +10,8 @@ from cgope.runtime.validation import Floats
 
 from ..analysis.markup import markdown_table
 from ..analysis.results import Results
-from .scoring import CAUSES, Setting, median_draws, settings_of
+from . import swaps
+from .scoring import Setting, median_draws, settings_of
 
 MUCH_NEW_MASS = 0.2
 STEPS = {
@@ -18,7 +20,7 @@ STEPS = {
     "The estimators' default model alone": "rival.DM default",
     "The estimators' default model, nearest-item weights": "rival.PDR default",
     "Features model alone": "answer.proxies_uncorrected",
-    "Features model, chosen proxy weights (the reading by proxies)": "answer.proxies",
+    "Features model, proxy weights (the reading by proxies)": "answer.proxies",
     "Scores model alone": "answer.scores_uncorrected",
     "Scores model, plain weights (the reading by scores)": "answer.scores",
     "The reading by rejection": "answer.rejection",
@@ -28,35 +30,51 @@ STEPS = {
 Figure = Callable[[list[Setting]], str]
 
 
-def page(studies: list[tuple[Results, str]]) -> str:
-    """Each study comes with the link to its folder."""
-    everything = [one for results, _ in studies for one in settings_of(results)]
-    counted = [one for one in everything if one.group != "defeat"]
-    groups = {name: [s for s in counted if s.group == name] for name in ("design", "held out")}
-    groups = {
-        f"{k.capitalize()} ({len(v)})": v for k, v in (groups | {"all": counted}).items() if v
-    }
+def page(studies: list[tuple[Results, Path, str]]) -> str:
+    """Each study comes with its folder, and the link to that."""
+    of_swaps = [one for one in studies if one[0].config["figure"]["kind"] == "swaps"]
+    others = [one for one in studies if one not in of_swaps]
+    parts = [
+        "# Calibration of the recommended estimate",
+        "`cgope-reproduce` generates this page from the tables.",
+    ]
+    if of_swaps:
+        parts += swaps.section([swaps.runs_of(results, folder) for results, folder, _ in of_swaps])
+    for results, _, link in of_swaps:
+        parts += _heading(results, quote(link), "measures")
+    if others:
+        parts += _overview([one for results, *_ in others for one in settings_of(results)])
+    for results, _, link in others:
+        parts += [*_heading(results, quote(link), "settings"), _settings(results)]
+    return "\n\n".join(parts) + "\n"
+
+
+def _overview(settings: list[Setting]) -> Iterator[str]:
+    counted = [one for one in settings if one.group != "defeat"]
+    groups: dict[str, list[Setting]] = {}
+    for one in counted:
+        groups.setdefault(one.outcome.facts["dataset"], []).append(one)
+    groups = {f"{name} ({len(own)})": own for name, own in groups.items()}
 
     def table(title: str, rows: dict[str, Figure]) -> str:
         cells = [[label, *map(figure, groups.values())] for label, figure in rows.items()]
         return markdown_table([title, *groups], cells)
 
-    parts = [
-        "# Calibration of the recommended estimate",
-        "`cgope-reproduce` generates this page from the tables. Columns are groups of settings, "
-        "each with equal weight. ± is the Monte Carlo standard error, from a bootstrap of the "
-        "logs.",
-        table("Measure (aim)", _measures()),
-        "## The model and the weights",
-        "MSE over that of nearest-item PDR with the linear model, as a geometric mean.",
-        table("Estimate", {label: _relative(name) for label, name in STEPS.items()}),
-        "## The allowances for extrapolation",
-        "Coverage of the value's interval: the mean, and in brackets the least of any setting.",
-        table("Allowances", _allowances()),
-    ]
-    for results, link in studies:
-        parts += _study(results, quote(link))
-    return "\n\n".join(parts) + "\n"
+    steps = {
+        label: _relative(name)
+        for label, name in STEPS.items()
+        if all(np.isfinite(one.column(name)).all() for one in counted)
+    }
+    yield "## Settings with one trouble each"
+    yield (
+        "Each column gives its settings equal weight, and leaves out those built to defeat "
+        "the method. ± is the Monte Carlo standard error, from a bootstrap of the logs."
+    )
+    yield table("Measure (aim)", _measures())
+    yield "MSE over that of nearest-item PDR with the linear model, as a geometric mean:"
+    yield table("Estimate", steps)
+    yield "Coverage of the value: the mean, and in brackets the least of any setting."
+    yield table("Allowances", _allowances(sorted({c for one in counted for c in one.causes})))
 
 
 def _share(draws: Floats) -> str:
@@ -117,7 +135,7 @@ def _measures() -> dict[str, Figure]:
     }
 
 
-def _allowances() -> dict[str, Figure]:
+def _allowances(recorded: list[str]) -> dict[str, Figure]:
     def without(*causes: str) -> Figure:
         def figure(settings: list[Setting]) -> str:
             draws = np.array([one.coverage(causes) for one in settings])
@@ -125,24 +143,26 @@ def _allowances() -> dict[str, Figure]:
 
         return figure
 
-    each = {f"All but {cause}": without(cause) for cause in CAUSES}
-    return {"All": without(), **each, "None": without(*CAUSES)}
+    each = {f"All but {cause}": without(cause) for cause in recorded if len(recorded) > 1}
+    return {"All": without(), **each, "None": without(*recorded)}
 
 
-def _study(results: Results, link: str) -> Iterator[str]:
+def _heading(results: Results, link: str, table: str) -> Iterator[str]:
     name = results.name
-    yield f"## Data: {'; '.join(results.cells['dataset'].unique())}"
+    yield f"### Data: {'; '.join(results.cells['dataset'].unique())}"
     yield f"![{name}]({link}/{name}.png)"
     yield (
-        f"{results.config['repetitions']} logs a setting. [Table]({link}/settings.csv), "
+        f"{results.config['repetitions']} logs a setting. [Table]({link}/{table}.csv), "
         f"[settings]({link}/config.yaml). {results.departures}"
     ).strip()
-    header = ["Setting", "Group", "New mass", "True lift", "Coverage", "Width", "Decided", "Wrong"]
+
+
+def _settings(results: Results) -> str:
+    header = ["Setting", "New mass", "True lift", "Coverage", "Width", "Decided", "Wrong"]
     rows = [
         [
             *(
-                one.name,
-                one.group,
+                f"{one.name} (built to defeat it)" if one.group == "defeat" else one.name,
                 f"{one.outcome.facts['new_action_mass']:.2f}",
                 f"{one.lift:+z.4f}",
             ),
@@ -152,4 +172,4 @@ def _study(results: Results, link: str) -> Iterator[str]:
         ]
         for one in settings_of(results)
     ]
-    yield markdown_table([*header, "MSE / linear PDR", "MSE / best rival"], rows)
+    return markdown_table([*header, "MSE / linear PDR", "MSE / best rival"], rows)

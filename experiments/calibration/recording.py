@@ -4,47 +4,71 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from cgope import KMeans, Log, Nearest, Replay, Unavailable
+from cgope import Candidates, Estimate, KMeans, Log, Nearest, Replay, Unavailable
+from cgope.data.log import with_candidates
 from cgope.estimation import apply_estimators
-from cgope.estimators import BUILT_IN
+from cgope.estimators import BUILT_IN, ips
 from cgope.proxies import Proxy
 from cgope.rewards import RewardModel
 from cgope.verdict.assess import Settings, assess
-from cgope.verdict.compare import Recommendation
-from cgope.verdict.diagnostics import assumption_free_bounds
-from cgope.verdict.results import CONFIDENCE
+from cgope.verdict.bounds import assumption_free_bounds
+from cgope.verdict.results import TargetResult
+from cgope.verdict.support import exposure_of, supported_by
+from cgope.verdict.warnings import SUSPICIONS
 
 VERDICTS = {"better": 1, "undecided": 0, "worse": -1}
 
 
 @lru_cache(maxsize=1)
-def _recommendation(target: Replay, own_model: bool = False) -> Recommendation:
-    found = assess({"target": target}, Settings(own_model=own_model))["target"].recommended
+def _assessed(target: Replay, own_model: bool = False) -> TargetResult:
+    """The verdict does not depend on which estimators are run beside it."""
+    return assess({"target": target}, Settings({"IPS": ips}, own_model=own_model))["target"]
+
+
+def recommended(log: Log, target: Replay) -> Estimate:
+    """The value that `cgope evaluate` recommends, as an estimator for any sweep."""
+    found = _assessed(target).blend
     assert found is not None
     return found
 
 
-def recommended(log: Log, target: Replay) -> float:
-    """The value that `cgope evaluate` recommends, as an estimator for any sweep."""
-    return _recommendation(target).value
-
-
 def answer(log: Log, target: Replay, reward_range: Sequence[float]) -> dict[str, float]:
-    """The interval and the verdict, the assumption-free width, and each reading."""
-    best = _recommendation(target)
-    bounds = assumption_free_bounds(target, (reward_range[0], reward_range[1]), CONFIDENCE)
-    if bounds is None:
+    """The interval and the verdict, with the width of the bounds for rewards in this range."""
+    exposure = exposure_of(log, max(log.candidates.n_items, target.candidates.n_items))
+    support = supported_by(replace(target, log=exposure.log), exposure)
+    if (bounds := assumption_free_bounds(log, support, (reward_range[0], reward_range[1]))) is None:
         raise Unavailable("an interval needs two events")
-    record = {name: getattr(best, name) for name in ("low", "high", "lift_low", "lift_high")}
-    record |= {"sampling": best.parts["value"].sampling, "model": best.parts["value"].model}
-    record |= {"verdict": VERDICTS[best.verdict], "bounds_width": bounds[1] - bounds[0]}
-    record |= {name: reading["value"] for name, reading in best.choice["readings"].items()}
-    return {name: float(number) for name, number in record.items() if number is not None}
+    return _record(_assessed(target)) | {"bounds_width": bounds[1] - bounds[0]}
+
+
+def without_scores(log: Log, target: Replay) -> dict[str, float]:
+    """The interval and the verdict from both systems' probabilities alone."""
+    old, new = (
+        Candidates(one.offsets, one.items, one.probabilities, index=one.index)
+        for one in (log.candidates, target.candidates)
+    )
+    return _record(_assessed(replace(target, log=with_candidates(log, old), candidates=new)))
 
 
 def with_predictions(log: Log, target: Replay) -> float:
     """The recommended value, given the cell's reward model as if it were the user's own."""
-    return _recommendation(target, own_model=True).value
+    return _record(_assessed(target, own_model=True))["value"]
+
+
+def _record(result: TargetResult) -> dict[str, float]:
+    best = result.recommended
+    assert best is not None
+    names, parts = ("value", "low", "high", "lift", "lift_low", "lift_high"), best.parts["value"]
+    record = {name: getattr(best, name) for name in names} | {
+        "sampling": parts.sampling,
+        "model": parts.model,
+        "below_extrapolation": parts.extrapolation_below,
+        "above_extrapolation": parts.extrapolation_above,
+        "verdict": VERDICTS[best.verdict],
+        "false_alarm": any(one.code in SUSPICIONS for one in result.warnings),
+    }
+    record |= {name: reading["value"] for name, reading in best.choice["readings"].items()}
+    return {name: float(number) for name, number in record.items() if number is not None}
 
 
 def rivals(

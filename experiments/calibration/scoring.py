@@ -12,7 +12,6 @@ from ..analysis.results import Results
 from ..analysis.series import Outcome, series_of
 
 REFERENCE = "rival.PDR linear"
-CAUSES = ("disagreement", "rejection", "floor", "shortfall")
 GROUPS = {"held_out_": "held out", "defeat_": "defeat"}
 
 
@@ -37,6 +36,14 @@ class Setting:
         """In hindsight, on these same logs."""
         names = [name for name in self.outcome.measures if name.startswith("rival.")]
         return min(names, key=lambda name: np.nan_to_num(self.mse(name)[0], nan=np.inf))
+
+    @property
+    def causes(self) -> list[str]:
+        """The parts of the allowance for extrapolation that were recorded."""
+        prefix = "answer.below_"
+        return [
+            name.removeprefix(prefix) for name in self.outcome.measures if name.startswith(prefix)
+        ]
 
     def coverage(self, without: tuple[str, ...] = ()) -> Floats:
         """Of the value's interval, less these allowances for extrapolation."""

@@ -30,8 +30,8 @@ def write_ledger(root: Path, subfolder: str = "") -> Path:
         if not path.match(str(Path(results.name, subfolder))):
             continue
         link = Path(os.path.relpath(path, folder)).as_posix()
-        if results.config["figure"]["kind"] == "calibration":
-            calibrations.append((results, link))
+        if results.config["figure"]["kind"] in ("calibration", "swaps"):
+            calibrations.append((results, path, link))
         else:
             found.append((path, results))
     if calibrations:

@@ -16,6 +16,7 @@ from .choices import choices
 from .curves import curves
 from .ratios import ratios
 from .style import STYLE
+from .swaps import swaps
 from .values import values
 
 KINDS = {
@@ -23,6 +24,7 @@ KINDS = {
     "ratios": ratios,
     "choices": choices,
     "calibration": calibration,
+    "swaps": swaps,
     "values": values,
 }
 
@@ -40,6 +42,8 @@ def check_figure(config: dict[str, Any]) -> None:
         raise InputError("figure.kind=values needs learners")
     if figure["kind"] == "calibration" and not {"answer", "rival"} <= set(config["measures"] or ()):
         raise InputError("figure.kind=calibration needs the measures of experiment=calibration")
+    if figure["kind"] == "swaps" and "answer" not in (config["measures"] or ()):
+        raise InputError("figure.kind=swaps needs the measures of experiment=calibration_swaps")
     others = [set(list(block)[1:]) for block in config["grid"].values()]
     if figure["columns"] is not None and not all(figure["columns"] in keys for keys in others):
         raise InputError(

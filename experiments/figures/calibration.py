@@ -9,23 +9,22 @@ from ..calibration.scoring import median_draws, settings_of
 from . import style
 
 LOOKS = {
-    "design": style.look(style.BLUE, "o"),
-    "held out": style.look(style.RED, "s"),
-    "defeat": style.look("black", "x"),
+    False: style.look(style.BLUE, "o") | {"label": "counted"},
+    True: style.look("black", "x") | {"label": "built to defeat it"},
 }
 PANELS = {"Coverage": 0.8, "Width over the\nassumption-free width": 0.3, "MSE over linear PDR's": 2}
 
 
 def calibration(results: Results) -> Figure:
-    settings = sorted(settings_of(results), key=lambda one: list(LOOKS).index(one.group))
+    settings = sorted(settings_of(results), key=lambda one: one.group == "defeat")
     figure = Figure(figsize=(style.WIDTH, 1.3 + 0.17 * len(settings)), layout="constrained")
     panels = figure.subplots(1, len(PANELS), sharey=True)
     for row, one in enumerate(settings):
         figures = one.coverage(), median_draws(one.widths[None]), one.relative_mse()
         for axes, draws in zip(panels, figures, strict=True):
             value, low, high = interval(draws)
-            look: style.Look = LOOKS[one.group] | {"linestyle": "none"}
-            axes.plot([value], [row], label=one.group, **look)
+            look: style.Look = LOOKS[one.group == "defeat"] | {"linestyle": "none"}
+            axes.plot([value], [row], **look)
             axes.hlines(row, low, high, color=look["color"], linewidth=0.8)
     for axes, (title, aim) in zip(panels, PANELS.items(), strict=True):
         axes.set_title(title)

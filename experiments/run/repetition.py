@@ -47,18 +47,23 @@ def own_code() -> str:
     return code_digest((__name__,))
 
 
+def generators(cell: Cell, repetition: int) -> list[np.random.Generator]:
+    """The random numbers of the log, and those of the target."""
+    seeds = np.random.SeedSequence([int(cell.log_key, 16), repetition]).spawn(2)
+    return [np.random.default_rng(seed) for seed in seeds]
+
+
 def run_repetition(cells: Sequence[Cell], repetition: int) -> list[Record]:
     """A JSON record per cell. All the cells have one `log_key`."""
     first = cells[0]
-    log_seed, target_seed = np.random.SeedSequence([int(first.log_key, 16), repetition]).spawn(2)
-    log = first.environment.sample_log(first.n, np.random.default_rng(log_seed))
+    log = first.environment.sample_log(first.n, generators(first, repetition)[0])
     targets: dict[str, Candidates] = {}
     replay = None
     records = []
     learned: dict[str, float] = {}
     for cell in cells:
         if cell.truth_key not in targets:
-            target = cell.environment.sample_target(log, np.random.default_rng(target_seed))
+            target = cell.environment.sample_target(log, generators(cell, repetition)[1])
             targets[cell.truth_key] = target
         replay = replace(
             replay or Replay(log, targets[cell.truth_key], cell.proxy),

@@ -39,13 +39,15 @@ def read_lists(
             "position",
             ". Requests have several events, so each position needs its own distribution",
         )
-    join = Join(roles, kind, list(values.values()), events, options, faults)
+    evidence = [] if bare else _evidence_column(roles, values)
+    join = Join(roles, kind, [*values.values(), *evidence], events, options, faults)
     item = roles.require("item_id")
-    runs, coder, label = Runs(join.n_lists, len(values)), Coder(), roles.table.label
+    runs, coder, label = Runs(join.n_lists, len(values) + len(evidence)), Coder(), roles.table.label
     uses, pairs = np.bincount(join.of_event + 1, minlength=join.n_lists + 1)[1:], 0
     for part in join.parts():
         if len(part.table):
             numbers = [part.table.numbers(name, lenient=faults.drop) for name in values.values()]
+            numbers += [part.table.numbers_or_nan(name) for name in evidence]
             runs.add(Segments(part.lists, part.sizes, coder.codes(part.table, item), numbers))
             pairs += int(uses[part.lists] @ part.sizes)
             _check_size(label, part.lists, runs.sizes, pairs, join, events)
@@ -62,6 +64,8 @@ def read_lists(
     labels = coder.labels
     items = Ids(np.append(np.arange(len(labels)), -1), labels).sorted()
     roles_stored = {*values, "probability"} if "score" in values else set(values)
+    if evidence:
+        roles_stored.add("score")
     lists = ListTable(
         label=label,
         join=join,
@@ -70,6 +74,7 @@ def read_lists(
         offsets=np.append(0, runs.sizes.cumsum()),
         stored={"item_id": Spill(np.int32)} | {role: Spill(np.float64) for role in roles_stored},
         totals=np.ones(join.n_lists),
+        unscored=np.full(join.n_lists, "score" in roles.found and "score" not in roles_stored),
         listed=np.zeros(len(events), bool),
         shown={role: np.zeros(len(events)) for role in values},
     )
@@ -87,7 +92,7 @@ def _fill(
 
     def settle(block: Block) -> tuple[dict[str, np.ndarray], Flaws]:
         items, columns = arranged(block, ranks)
-        values, sizes = dict(zip(lists.shown, columns, strict=True)), np.diff(block.offsets)
+        values, sizes = dict(zip(lists.shown, columns, strict=False)), np.diff(block.offsets)
         own = np.arange(block.first, block.first + len(sizes))
         keys = np.repeat(own * width + 1, sizes) + items
 
@@ -105,6 +110,11 @@ def _fill(
                 values["probability"] = given / np.repeat(lists.totals[own], sizes)
         elif "score" in values and temperature is not None:
             values["probability"] = softmax(block.offsets, values["score"], float(temperature))
+        for scores in columns[len(lists.shown) :]:  # that stand beside the policy
+            missing = ~np.isfinite(scores)
+            needed = missing & (values.get("probability", 1) > 0)
+            lists.unscored[keys[needed] // width] = True
+            values["score"] = np.where(missing, -np.inf, scores)
         return values | {"item_id": items}, flaws
 
     found = []
@@ -116,20 +126,14 @@ def _fill(
 
 
 def _value_columns(roles: Roles, kind: str, options: InputOptions) -> dict[str, str]:
+    """The number columns that define the policy, and the predictions."""
     roles.require("item_id")
     if kind == "logged":
         return {role: name for role, name in roles.found.items() if role == "probability"}
-    offered = [role for role in ("probability", "score") if role in roles.found]
-    if len(offered) == 2:
-        chosen = [role for role in offered if roles.has_named(role)]
-        if len(chosen) != 1 and options.temperature is not None:
-            raise InputError(
-                f"{roles.table.label} has both a probability and a score; choose with --column "
-                f"{roles.name}.score={roles.found['score']} or --column "
-                f"{roles.name}.probability={roles.found['probability']}"
-            )
-        offered = chosen or offered
-    role = offered[0] if offered else "probability"
+    role = "score" if "score" in roles.found else "probability"
+    score_is_chosen = roles.has_named("score") and not roles.has_named("probability")
+    if "probability" in roles.found and not (score_is_chosen and options.temperature is not None):
+        role = "probability"
     columns: dict[str, str] = {
         role: roles.require(role, f", or a ranker's scores with --column {roles.name}.score=NAME")
     }
@@ -141,6 +145,18 @@ def _value_columns(roles: Roles, kind: str, options: InputOptions) -> dict[str, 
     if options.predictions:
         columns["prediction"] = roles.require("prediction", ", or leave out --predictions")
     return columns
+
+
+def _evidence_column(roles: Roles, values: dict[str, str]) -> list[str]:
+    """A score that does not define the policy, if it has one value per candidate."""
+    if "score" in values or (column := roles.found.get("score")) is None:
+        return []
+    table = roles.table
+    return (
+        [column]
+        if (table.lists(column) is None) == (table.lists(roles.found["item_id"]) is None)
+        else []
+    )
 
 
 def _check_size(

@@ -26,6 +26,7 @@ class ListTable:
     offsets: Ints
     stored: dict[str, Spill]  # by role; the probabilities sum to 1, and are there for scores too
     totals: Floats  # each list's probabilities, as they were given
+    unscored: Flags  # per list: a score column stands beside the policy, and has gaps here
     listed: Flags  # per event: is the shown item in its list?
     shown: dict[str, Floats]  # by role, the values that were given for it
 
@@ -72,6 +73,9 @@ class ListTable:
     def used_by(self, events: Ints) -> Flags:
         return np.bincount(self.join.of_event[events], minlength=len(self.totals)) > 0
 
+    def lacks_scores(self, events: Ints) -> bool:
+        return bool(self.unscored[self.used_by(events)].any())
+
     def mentioned(self, events: Ints) -> pa.Array:
         """The ids in these events' lists."""
         if (used := self.used_by(events)).all():
@@ -98,7 +102,7 @@ class ListTable:
             offsets=read_only(self.offsets),
             items=mapped.arrays["item_id"],
             probabilities=mapped.arrays.get("probability"),
-            scores=mapped.arrays.get("score"),
+            scores=None if self.lacks_scores(events) else mapped.arrays.get("score"),
             temperature=temperature if "score" in self.columns else None,
             index=None if own else read_only(index),
             n_items=len(catalogue),

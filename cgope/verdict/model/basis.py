@@ -1,101 +1,178 @@
-"""The columns of the linear models, for the shown item and as a mean over the target's items."""
+"""The models' columns: as rows for shown items, and in factored form for a target's candidates."""
+
+from enum import IntEnum, auto
+from typing import NamedTuple
 
 import numpy as np
 
-from ...data.candidates import take
-from ...data.log import shown_lists
-from ...data.ragged import is_old
-from ...replay import Replay, direct_on_new_items
-from ...runtime.validation import Floats, Ints, Unavailable
+from ...data.ragged import Lists, places
+from ...replay import Replay
+from ...rewards.learners import products
+from ...runtime.validation import Floats, Ints
+from ..support import split_lists
+from ..tuning import ITEMS_WITH_OWN_EFFECT
+from .features import LogSummary
+from .level_column import LevelColumn
 from .opinions import Opinions
-from .rows import ITEMS_WITH_OWN_EFFECT, Tables, mean_rows, widths
+from .scoring import Terms, score
 
-MAX_LINEAR, MAX_SECOND_ORDER = 64, 12
-ROWS_FOR_COMPONENTS = 20_000
+EFFECT_SCALE = ITEMS_WITH_OWN_EFFECT**0.5
 
-CONTEXT = ("context", "context products")
-FEATURES = (*CONTEXT, "item", "item squares", "context by item", "item effects", "predictions")
-TARGET = ("target's scores", "target's favourites")
-LOGGER = ("logger's favourites",)
+
+class Block(IntEnum):
+    """Columns that share a prior. Each has a spread of about 1."""
+
+    CONSTANT = auto()
+    CONTEXT = auto()
+    CONTEXT_PRODUCTS = auto()
+    LOGGED_LIST = auto()  # the mean and the spread of its scores
+    ITEM = auto()
+    ITEM_SQUARES = auto()
+    TARGET_FAVOURITES = auto()  # how often and how high it lists the item, over all requests
+    LOGGER_FAVOURITES = auto()
+    CONTEXT_BY_ITEM = auto()
+    ITEM_EFFECTS = auto()
+    TARGET_OPINION = auto()  # whether and how high it lists the item for this request
+    LOGGER_OPINION = auto()  # how high; a new item counts as its list's lowest
+    LEVEL = auto()
+    LEVEL_CURVE = auto()
+    PREDICTIONS = auto()  # of a user's model, where they are not the level
+
+
+class Offered(NamedTuple):
+    """Some events under the target. The first axis is the model."""
+
+    direct: Floats  # each event's mean prediction
+    on_unsupported: Floats  # the sum of the predictions times their unsupported probability
+    gradients: Floats  # of the sum of `direct`, in the coefficients
+    level: float  # the sum of the levels times their unsupported probability
 
 
 class Basis:
-    """Named blocks of columns, each column with a spread of about 1.
+    """A row has the event's columns, the item's, their products, the item's effect, and then the
+    candidate's own."""
 
-    The models are linear, so a target's mean prediction needs only its mean row.
-    """
-
-    def __init__(self, target: Replay, item_features: Floats | None) -> None:
-        self._log = log = target.log
-        n_items = max(log.candidates.n_items, target.candidates.n_items)
-        features = np.empty((n_items, 0)) if item_features is None else item_features[:n_items]
-        self._opinions = Opinions.of(target.candidates, log.items, n_items, by_score=True)
-        by_logger = Opinions.of(log.candidates, log.items, n_items, by_score=False).of_items
-        favourites = np.hstack([self._opinions.of_items, by_logger])
-        contexts = _reduced(log.contexts, np.arange(len(log)), log.rewards)
-        linear, few = _reduced(features, log.items, log.rewards)
-        counts = np.bincount(log.items, minlength=n_items)
-        commonest = np.argsort(-counts, kind="stable")[:ITEMS_WITH_OWN_EFFECT]
-        commonest = commonest[counts[commonest] > 0]
-        effect = np.full(n_items, ITEMS_WITH_OWN_EFFECT)
-        effect[commonest] = np.arange(len(commonest))
+    def __init__(
+        self,
+        target: Replay,
+        summary: LogSummary,
+        logged_lists: Floats,
+        level: LevelColumn | None,
+        predictions: LevelColumn | None,
+    ) -> None:
+        self._target, self._summary = target, summary
+        self._level, self._predictions = level, predictions
+        self.level_slope = level.slope if level else 0.0
+        log, (linear, few) = target.log, summary.items
+        self._opinions = Opinions.of(target.candidates, log.items, len(linear), True)
+        spread = logged_lists.std(axis=0)
+        self._logged_lists = (logged_lists - logged_lists.mean(axis=0)) / np.where(
+            spread > 1e-9, spread, np.inf
+        )
+        of_item = {Block.ITEM: linear, Block.ITEM_SQUARES: linear[:, few] ** 2}
+        for block, opinions in {
+            Block.TARGET_FAVOURITES: self._opinions,
+            Block.LOGGER_FAVOURITES: summary.logger,
+        }.items():
+            of_item[block] = opinions.of_items - summary.counts @ opinions.of_items / len(log)
         # One row holds all that is known of an item, since fetching it is the cost.
-        items = np.column_stack([linear, favourites - counts @ favourites / len(log), effect])
-        self._tables = Tables(np.ascontiguousarray(items), few, *contexts)
-        try:
-            found = np.stack([target.predictions, target.direct, direct_on_new_items(target)])
-        except Unavailable:
-            found = np.zeros((3, len(log)))
-        centre, unit = found[0].mean(), log.rewards.std() or 1
-        self._shown, self._direct = (found[:2] - centre) / unit
-        self._new = (found[2] - centre * target.support.new_mass) / unit
-        blocks = widths(self._tables)
-        self.names = np.repeat(list(blocks), list(blocks.values()))
-        self._predictions = self.names.tolist().index("predictions")
+        self._items = np.ascontiguousarray(np.column_stack([*of_item.values(), summary.effects]))
+        first = np.zeros(1, np.int64)
+        parts = [
+            {block: one.shape[1] for block, one in self._of_events(first).items()},
+            {block: one.shape[1] for block, one in of_item.items()},
+            {Block.CONTEXT_BY_ITEM: len(summary.contexts.few) * len(few)},
+            {Block.ITEM_EFFECTS: ITEMS_WITH_OWN_EFFECT},
+            {block: len(columns) for block, columns in self._of_shown(first).items()},
+        ]
+        self.blocks = np.concatenate([np.repeat(list(p), list(p.values())) for p in parts])
+        self._cuts = np.cumsum([sum(part.values()) for part in parts])[:-1]
 
     def shown(self, events: Ints) -> Floats:
         """The row of each event's shown item."""
-        lists, (listed, heights) = shown_lists(self._log, events), self._opinions.of_shown[events].T
-        opinion, old = (listed > 0, heights.copy()), np.ones(len(events), bool)
-        rows, _ = mean_rows(self._tables, events, lists, old, *opinion, len(self.names))
-        rows[:, self._predictions] = self._shown[events]
-        return rows
+        items = self._items[self._target.log.items[events]]
+        return np.column_stack(
+            [
+                *self._of_events(events).values(),
+                items[:, :-1],
+                products(self._few_contexts(events), items[:, self._summary.items.few]),
+                EFFECT_SCALE * (items[:, -1:] == np.arange(ITEMS_WITH_OWN_EFFECT)),
+                *(column for own in self._of_shown(events).values() for column in own),
+            ]
+        )
 
-    def offered(self, events: Ints) -> tuple[Floats, Floats]:
-        """Each event's mean row under the target, and the sum of the new items' parts in those."""
-        lists, listed, heights = self._opinions.on(events)
-        old = is_old(take(self._log.candidates, events), lists)
-        rows, new = mean_rows(self._tables, events, lists, old, listed, heights, len(self.names))
-        rows[:, self._predictions] = self._direct[events]
-        new[self._predictions] = self._new[events].sum()
-        return rows, new
+    def offered(
+        self, events: Ints, offset: float, coefficients: Floats, n_gradients: int
+    ) -> Offered:
+        """`coefficients` has a row per model, of which the first `n_gradients` get a gradient."""
+        lists, unsupported, _ = split_lists(self._target, events)
+        of_events = np.column_stack(list(self._of_events(events).values()))
+        contexts, few = self._few_contexts(events), self._summary.items.few
+        on_events, on_items, mixed, effects, on_own = np.hsplit(coefficients, self._cuts)
+        of_item = np.repeat(on_items[:, None], len(events), axis=1)
+        of_item[:, :, few] += contexts @ mixed.reshape(len(mixed), contexts.shape[1], len(few))
+        terms = Terms(
+            offset + on_events @ of_events.T,
+            of_item,
+            np.pad(EFFECT_SCALE * effects, [(0, 0), (0, 1)]),
+            np.ascontiguousarray(on_own),
+        )
+        sums = Terms(*(np.zeros((n_gradients, *one.shape[1:])) for one in terms))
+        columns = self._of_offered(events, lists)
+        own = np.array([column for block in columns.values() for column in block])
+        direct, on_unsupported = score(lists, unsupported, self._items, own, terms, sums)
+        gradients = [
+            sums.of_event @ of_events,
+            sums.of_item.sum(axis=1),
+            (contexts.T @ sums.of_item[:, :, few]).reshape(n_gradients, -1),
+            EFFECT_SCALE * sums.of_effect[:, :-1],
+            sums.of_candidate,
+        ]
+        level = float(unsupported @ columns[Block.LEVEL][0]) if self._level else 0.0
+        return Offered(direct, on_unsupported, np.hstack(gradients), level)
 
-    def pooled_mass(self, weights: Floats) -> float:
-        """The sum of squares, over items without an effect of their own, of the target's mass that
-        the weighted log does not supply."""
-        size = len(self._tables.items)
-        gaps = self._opinions.mass - np.bincount(self._log.items, weights, size) / len(weights)
-        return float(np.square(gaps[self._tables.items[:, -1] == ITEMS_WITH_OWN_EFFECT]).sum())
+    def _few_contexts(self, events: Ints) -> Floats:
+        linear, few = self._summary.contexts
+        return linear[events][:, few]
+
+    def _of_events(self, events: Ints) -> dict[Block, Floats]:
+        few = self._few_contexts(events)
+        first, second = np.triu_indices(few.shape[1])
+        return {
+            Block.CONSTANT: np.ones((len(events), 1)),
+            Block.CONTEXT: self._summary.contexts.linear[events],
+            Block.CONTEXT_PRODUCTS: few[:, first] * few[:, second],
+            Block.LOGGED_LIST: self._logged_lists[events],
+        }
+
+    def _of_shown(self, events: Ints) -> dict[Block, list[Floats]]:
+        return _own_columns(
+            list(self._opinions.of_shown[events].T),
+            self._summary.logger.of_shown[events, 1],
+            *(one.shown[events] if one else None for one in (self._level, self._predictions)),
+        )
+
+    def _of_offered(self, events: Ints, lists: Lists) -> dict[Block, list[Floats]]:
+        _, listed, own_heights = self._opinions.on(events)
+        logged, _, heights = self._summary.logger.on(events)
+        return _own_columns(
+            [listed.astype(float), own_heights],
+            np.append(heights, 0)[places(logged, lists)],
+            *(
+                one.offered(events, lists) if one else None
+                for one in (self._level, self._predictions)
+            ),
+        )
 
 
-def _reduced(values: Floats, logged: Ints, rewards: Floats) -> tuple[Floats, Ints]:
-    """Scaled columns around the logged mean, and which of them get second-order terms.
-
-    Of too many, the linear terms get the leading principal components, and the second-order terms
-    those that are most correlated with the reward.
-    """
-    span = np.ptp(values, axis=0)
-    scale = np.sqrt(12) / np.where(span > 0, span, np.inf)  # a uniform feature gets a spread of 1
-    if values.shape[1] > MAX_LINEAR:
-        sample = values[:: max(len(values) // ROWS_FOR_COMPONENTS, 1)] * scale
-        axes = np.linalg.eigh(np.cov(sample.T, ddof=0))[1][:, -MAX_LINEAR:]
-        linear = values @ (axes * scale[:, None])
-    else:
-        linear = values * scale
-    counts = np.bincount(logged, minlength=len(values))
-    linear -= counts @ linear / len(logged)
-    if linear.shape[1] <= MAX_SECOND_ORDER:
-        return linear, np.arange(linear.shape[1])
-    products = np.bincount(logged, rewards, len(values)) @ linear
-    strength = products**2 / (np.einsum("i,ij,ij->j", counts, linear, linear) + 1e-9)
-    return linear, np.argsort(-strength, kind="stable")[:MAX_SECOND_ORDER]
+def _own_columns(
+    by_target: list[Floats], by_logger: Floats, level: Floats | None, predictions: Floats | None
+) -> dict[Block, list[Floats]]:
+    columns = {Block.TARGET_OPINION: by_target, Block.LOGGER_OPINION: [by_logger]}
+    if level is not None:
+        # The curve is flat outside the logged range, so that only the slope is extrapolated.
+        curve = [np.clip(level, -2, 2) ** 2 / 2, np.clip(level, -1, 1)]
+        columns |= {Block.LEVEL: [level], Block.LEVEL_CURVE: curve}
+    if predictions is not None:
+        columns[Block.PREDICTIONS] = [predictions]
+    return columns

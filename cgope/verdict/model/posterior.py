@@ -1,69 +1,126 @@
-"""Bayesian ridge regression with a prior variance per block of columns, set by the evidence."""
+"""Bayesian logistic regression with a prior variance per block of columns, set by the evidence.
 
-from collections.abc import Collection
-from dataclasses import dataclass
+The outcome may be any number in [0, 1]. Its variance is taken as `dispersion` times h (1 - h).
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit, logit
 
-from ...runtime.validation import Floats
+from ...runtime.validation import Floats, Ints
+from ..tuning import (
+    EVIDENCE_STEPS,
+    FREE_VARIANCE,
+    MOST_VARIANCE,
+    NEWTON_STEPS,
+    RESTING_VARIANCE,
+    RESTING_WEIGHT,
+    START_VARIANCE,
+)
+from .sample import Sample
+from .scale import Scale
 
-ROUNDS = 8
-# Shares of the reward's variance. Each block starts at the first, and is drawn to the second as
-# by half a coefficient, so that a block without evidence keeps a little uncertainty.
-START, RESTING, PULL = 0.05, 3e-4, 0.5
-MIN_NOISE = 1e-6
+MIN_DISPERSION = 1e-9
+LONGEST_STEP = 3.0  # in any event's logit; Newton's method can overshoot on a far outlier
+
+
+class Prior(NamedTuple):
+    mean: float
+    variance: float
+
+
+FREE = Prior(0.0, FREE_VARIANCE)
 
 
 @dataclass(frozen=True, eq=False)
-class Moments:
-    """Of the columns and a reward scaled to mean 0 and variance 1."""
+class Posterior:
+    """h = expit(offset + row @ coefficients). Columns that it does not use are 0 throughout."""
 
-    names: np.ndarray  # each column's block
-    gram: Floats
-    products: Floats
-    n: int
-
-
-@dataclass(frozen=True, eq=False)
-class Ridge:
-    """Columns that the model does not use have a prior, a coefficient and an inverse of 0."""
-
-    prior: Floats  # each coefficient's variance
-    noise: float
-    inverse: Floats  # of gram + noise / prior
+    offset: float
     coefficients: Floats
+    centre: Floats  # each coefficient's prior mean
+    prior: Floats  # and variance
+    penalty: Floats  # the dispersion, allowing for repeats, over the prior
+    inverse: Floats  # of the Hessian: rows' h (1 - h) rows + penalty
+    dispersion: float
+    repeats: float  # the factor by which dependent events raise a total's variance
     parameters: float  # their effective number
 
-    def unseen(self, solved: Floats) -> float:
-        """The prior's spread in `gap @ coefficients` that the data leave, for `inverse @ gap`."""
-        used = self.prior > 0
-        return self.noise * float(np.sqrt(np.sum(solved[used] ** 2 / self.prior[used])))
+    def unidentified(self, solved: Floats) -> float:
+        """The variance in `gap @ coefficients` that the prior leaves, given `inverse @ gap`."""
+        return float(self.prior @ np.square(self.penalty * solved))
+
+    def std_error(self, column: int) -> float:
+        return float(np.sqrt(self.dispersion * self.repeats * self.inverse[column, column]))
+
+    def refined(self, gradient: Floats) -> "Posterior":
+        """After one Newton step, given the sum of row * (y - h) over the whole log."""
+        step = self.inverse @ (gradient - self.penalty * (self.coefficients - self.centre))
+        return replace(self, coefficients=self.coefficients + step)
 
 
-def fit(moments: Moments, blocks: Collection[str], held: Ridge | None = None) -> Ridge:
-    """MacKay's updates for these blocks. Those of `held` are in the model with their own prior."""
-    free = np.isin(moments.names, list(blocks))
-    prior = np.zeros(len(free)) if held is None else held.prior.copy()
-    prior[moments.names == "constant"] = 1e6
-    codes = np.unique(moments.names[free], return_inverse=True)[1]
-    sizes = np.bincount(codes)
-    prior[free] = (START / sizes)[codes]
-    model = _solve(moments, prior, 0.7 if held is None else held.noise)
-    for _ in range(ROUNDS):
-        theta = model.coefficients
-        determined = 1 - model.noise * model.inverse.diagonal()[free] / prior[free]
-        squares = np.bincount(codes, theta[free] ** 2) + PULL * RESTING / sizes
-        prior[free] = (squares / (np.bincount(codes, determined) + PULL))[codes]
-        left = moments.n - 2 * theta @ moments.products + theta @ moments.gram @ theta
-        noise = max(float(left + 1) / (moments.n - model.parameters + 1), MIN_NOISE)
-        model = _solve(moments, prior, noise)
-    return model
+def fit(
+    rows: Floats, y: Floats, sample: Sample, blocks: Ints, given: Mapping[int, Prior], scale: Scale
+) -> Posterior:
+    """Newton's method, with MacKay's updates of the priors at each step.
 
+    `blocks` numbers each column's block, or is -1 for a column that is not used. The priors of the
+    blocks in `given` are not updated.
+    """
+    used = np.flatnonzero(blocks >= 0)
+    rows, fixed = rows[:, used], np.isin(blocks[used], list(given))
+    codes = np.unique(blocks[used], return_inverse=True)[1]
+    per_column = scale.unit**2 / np.bincount(codes)
+    centre, prior = np.zeros(len(used)), (START_VARIANCE * per_column)[codes]
+    for block, own in given.items():
+        centre[blocks[used] == block], prior[blocks[used] == block] = own
+    offset, theta, parameters, repeats = float(logit(scale.mean)), np.zeros(len(used)), 0.0, 1.0
+    for step in range(NEWTON_STEPS):
+        h = expit(offset + rows @ theta)
+        curvature, errors = sample.weights * h * (1 - h), sample.weights * (y - h)
+        rooted = rows * np.sqrt(curvature)[:, None]
+        gram = rooted.T @ rooted
+        products = gram @ theta + errors @ rows
+        squares = errors @ (y - h)
+        if squares > 0:
+            repeats = max(float(np.square(np.bincount(sample.cells, errors)).sum() / squares), 1)
+        spare = max(1 - parameters * repeats / sample.weights.sum(), 0.1)
+        dispersion = max(float(squares / curvature.sum() / spare), MIN_DISPERSION)
+        for left in reversed(range(EVIDENCE_STEPS if step < NEWTON_STEPS - 1 else 1)):
+            penalty = dispersion * repeats / prior
+            inverse = np.linalg.inv(gram + np.diag(penalty))
+            solution, determined = (
+                inverse @ (products + penalty * centre),
+                1 - penalty * inverse.diagonal(),
+            )
+            if left:
+                total = (
+                    np.bincount(codes, solution**2) + RESTING_WEIGHT * RESTING_VARIANCE * per_column
+                )
+                variances = total / (np.bincount(codes, determined) + RESTING_WEIGHT)
+                prior = np.where(
+                    fixed, prior, np.minimum(variances, MOST_VARIANCE * per_column)[codes]
+                )
+        longest = np.abs(rows @ (solution - theta)).max()
+        theta += (solution - theta) * LONGEST_STEP / max(longest, LONGEST_STEP)
+        parameters = float(determined.sum())
 
-def _solve(moments: Moments, prior: Floats, noise: float) -> Ridge:
-    used = np.flatnonzero(prior)
-    gram, inverse = moments.gram[np.ix_(used, used)], np.zeros_like(moments.gram)
-    inverse[np.ix_(used, used)] = part = np.linalg.inv(gram + np.diag(noise / prior[used]))
-    return Ridge(
-        prior.copy(), noise, inverse, inverse @ moments.products, float(np.vdot(part, gram))
+    def spread_out(values: Floats) -> Floats:
+        out = np.zeros((len(blocks),) * values.ndim)
+        out[np.ix_(*[used] * values.ndim)] = values
+        return out
+
+    return Posterior(
+        offset=offset,
+        coefficients=spread_out(theta),
+        centre=spread_out(centre),
+        prior=spread_out(prior),
+        penalty=spread_out(penalty),
+        inverse=spread_out(inverse),
+        dispersion=dispersion,
+        repeats=repeats,
+        parameters=parameters,
     )

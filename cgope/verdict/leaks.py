@@ -1,0 +1,126 @@
+"""Signs that a target, the predictions or the context knew what happened at the logged events."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from ..data.batches import in_batches
+from ..data.log import Log
+from ..replay import Replay, candidate_predictions
+from ..rewards.default import is_binary
+from ..runtime.validation import Floats, Ints
+from .randomisation import Departures, clear_sign, of_items
+from .support import Supported, split_lists
+from .tuning import MIN_CORRELATION, MIN_REWARDED_EVENTS, MIN_WEIGHT_GAP, SAMPLE_EVENTS, TOO_GOOD
+from .warnings import Caution
+
+BINS = 32
+
+
+def about_target(log: Log, support: Supported) -> Iterator[Caution]:
+    """The capped weights of a target that was fixed beforehand average its supported mass."""
+    mean, due = support.weights.mean(), 1 - support.unsupported.mean()
+    sign = clear_sign(_of_weights(support), log) if abs(mean - due) > MIN_WEIGHT_GAP else 0
+    # In a bare list, items that are hardly ever shown lower the mean too.
+    if sign > 0 or (sign < 0 and support.variances is not None):
+        yield Caution(
+            "target_leak",
+            f"The target {'favours' if sign > 0 else 'avoids'} the very items that were shown: its "
+            f"weights average {mean:.2f}, where chance gives {due:.2f}. It was probably built from "
+            "this log: trained on it, scored on its impressions only, or filtered by what was "
+            "seen. Build it from earlier data, and replay it as of each request's time.",
+        )
+
+
+def about_predictions(target: Replay, support: Supported) -> Iterator[Caution]:
+    """A model that was fitted on these events is bolder about the shown items than about others."""
+    log, predictions = target.log, target.predictions
+    centre, rewards = predictions.mean(), log.rewards
+
+    def boldness(events: Ints) -> Floats:
+        lists, unsupported, _ = split_lists(target, events)
+        supported = lists.probabilities - unsupported
+        squares = (candidate_predictions(target, events, lists) - centre) ** 2
+        return lists.sum(supported * squares) / np.maximum(lists.sum(supported), 1e-300)
+
+    expected = in_batches(boldness, [log.candidates, target.candidates], [log.items])
+    excess = support.weights * ((predictions - centre) ** 2 - expected)
+    bolder = excess.mean() > 0.1 * (support.weights * expected).mean() and (
+        clear_sign(Departures(excess, _of_weights(support).variances * expected**2), log) > 0
+    )
+    explained = (
+        1 - np.mean((rewards - predictions) ** 2) / rewards.var() if _testable(rewards) else 0
+    )
+    if explained > TOO_GOOD or bolder:
+        sign = "are more extreme for the items that were shown than chance allows"
+        if explained > TOO_GOOD:
+            sign = f"fit the 0/1 rewards almost exactly (R2 = {explained:.2f})"
+        yield Caution(
+            "prediction_leak",
+            f"The predictions {sign}, so their model was probably fitted on these events. Use one "
+            "that was trained on earlier data, or leave out --predictions.",
+        )
+
+
+def telling_columns(log: Log) -> set[int]:
+    """The context's columns that give a 0/1 reward away, each by itself."""
+    rows = slice(None, None, -(-len(log) // SAMPLE_EVENTS))
+    rewards, found = log.rewards[rows], set()
+    for number, column in enumerate(log.contexts[rows].T if _testable(rewards) else ()):
+        edges = np.unique(np.quantile(column, np.linspace(0, 1, BINS + 1)))
+        # Each edge is a bin of its own, so that a common value such as 0 is.
+        bins = np.searchsorted(edges, column, "left") + np.searchsorted(edges, column, "right")
+        counts = np.bincount(bins)
+        left = rewards - (np.bincount(bins, rewards) / np.maximum(counts, 1))[bins]
+        if left @ left < (1 - TOO_GOOD) * rewards.var() * (len(left) - np.count_nonzero(counts)):
+            found.add(number)
+    return found
+
+
+def columns_after_the_draw(log: Log, n_items: int) -> set[int]:
+    """Those that vary with the shown item's propensity, or with its reward in other groups."""
+    if log.candidates.probabilities is None or not log.contexts.shape[1]:
+        return set()
+    groups = np.arange(len(log)) if log.groups is None else log.groups
+    learning = pd.util.hash_array(groups) % 2 == 0
+    items, gains = log.items[learning], log.rewards[learning] - log.rewards.mean()
+    appeal = np.bincount(items, gains, n_items) / (np.bincount(items, minlength=n_items) + 10)
+    by_appeal = of_items(log, appeal).times(1.0 * ~learning)
+    return _varying_with(log, of_items(log)) | _varying_with(log, by_appeal)
+
+
+def columns_with_the_weights(log: Log, support: Supported) -> set[int]:
+    return _varying_with(log, _of_weights(support))
+
+
+def about_context(columns: set[int], names: Sequence[str]) -> Iterator[Caution]:
+    """`names` has the table's column behind each of the context's, if there is a table."""
+    for name in dict.fromkeys(repr(names[one]) if names else str(one) for one in sorted(columns)):
+        yield Caution(
+            "context_leak",
+            f"The context column {name} depends on the reward or on which item was shown, so it "
+            "cannot have been known when the request came in. Leave it out of --context.",
+        )
+
+
+def _of_weights(support: Supported) -> Departures:
+    values = support.weights - (1 - support.unsupported)
+    pooled = np.full(len(values), np.mean(values**2))
+    return Departures(values, pooled if support.variances is None else support.variances)
+
+
+def _varying_with(log: Log, departures: Departures) -> set[int]:
+    found, spread = set(), np.sqrt(np.mean(departures.values**2))
+    for number, column in enumerate(log.contexts.T if spread > 1e-6 else ()):
+        product = departures.times(column - column.mean())
+        matters = abs(product.values.mean()) > MIN_CORRELATION * spread * column.std()
+        if matters and clear_sign(product, log, tests=log.contexts.shape[1]):
+            found.add(number)
+    return found
+
+
+def _testable(rewards: Floats) -> bool:
+    """A few rewards can be fitted by chance, and they rule a verdict out anyway."""
+    rarer = min(rewards.sum(), len(rewards) - rewards.sum())
+    return is_binary(rewards) and rarer >= MIN_REWARDED_EVENTS / 5

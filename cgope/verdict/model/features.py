@@ -1,0 +1,70 @@
+"""The log's context and item features, scaled and cut down to a bounded number of columns."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...data.log import Log
+from ...runtime.validation import Floats, Ints
+from ..tuning import ITEMS_WITH_OWN_EFFECT, MAX_LINEAR, MAX_SECOND_ORDER
+from .opinions import Opinions
+from .sample import Sample, sample_of
+from .scale import Scale
+
+ROWS_FOR_COMPONENTS = 20_000
+
+
+class Reduced(NamedTuple):
+    linear: Floats  # around the logged mean, with a spread of about 1
+    few: Ints  # the columns that get second-order terms
+
+
+class LogSummary(NamedTuple):
+    """What the models of all targets share."""
+
+    scale: Scale
+    sample: Sample
+    contexts: Reduced
+    items: Reduced
+    counts: Ints  # how often each item was shown
+    effects: Ints  # the number of each item's own effect; ITEMS_WITH_OWN_EFFECT if it has none
+    logger: Opinions
+
+
+def summarise(log: Log, n_items: int) -> LogSummary:
+    features = np.empty((n_items, 0)) if log.item_features is None else log.item_features[:n_items]
+    counts = np.bincount(log.items, minlength=n_items)
+    commonest = np.argsort(-counts, kind="stable")[:ITEMS_WITH_OWN_EFFECT]
+    commonest = commonest[counts[commonest] > 0]
+    effects = np.full(n_items, ITEMS_WITH_OWN_EFFECT)
+    effects[commonest] = np.arange(len(commonest))
+    rewards = log.rewards - log.rewards.mean()
+    return LogSummary(
+        scale=Scale.of(log.rewards),
+        sample=sample_of(log),
+        contexts=_reduced(log.contexts, np.arange(len(log)), rewards),
+        items=_reduced(features, log.items, rewards),
+        counts=counts,
+        effects=effects,
+        logger=Opinions.of(log.candidates, log.items, n_items, scored_is_listed=False),
+    )
+
+
+def _reduced(values: Floats, logged: Ints, rewards: Floats) -> Reduced:
+    """Of too many columns, the linear terms get the leading principal components, and the
+    second-order terms those that are most correlated with the reward."""
+    span = np.ptp(values, axis=0)
+    scale = np.sqrt(12) / np.where(span > 0, span, np.inf)  # a uniform feature gets a spread of 1
+    if values.shape[1] > MAX_LINEAR:
+        sample = values[:: max(len(values) // ROWS_FOR_COMPONENTS, 1)] * scale
+        axes = np.linalg.eigh(np.cov(sample.T, ddof=0))[1][:, -MAX_LINEAR:]
+        linear = values @ (axes * scale[:, None])
+    else:
+        linear = values * scale
+    counts = np.bincount(logged, minlength=len(values))
+    linear -= counts @ linear / len(logged)
+    if linear.shape[1] <= MAX_SECOND_ORDER:
+        return Reduced(linear, np.arange(linear.shape[1]))
+    products = np.bincount(logged, rewards, len(values)) @ linear
+    strength = products**2 / (np.einsum("i,ij,ij->j", counts, linear, linear) + 1e-9)
+    return Reduced(linear, np.argsort(-strength, kind="stable")[:MAX_SECOND_ORDER])

@@ -1,0 +1,97 @@
+"""Tests that rest on the logger's randomness alone.
+
+Whatever was fixed before an item was drawn is independent of the draw, given its probabilities. So
+each test sums a departure whose expectation is 0 at every event.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import chdtrc, ndtri
+
+from ..data.batches import in_batches
+from ..data.candidates import take
+from ..data.log import Log
+from ..data.ragged import means
+from ..proxies.kmeans import old_sets
+from ..replay import Replay
+from ..runtime.validation import Floats, Ints, read_only
+from .tuning import FALSE_ALARM, MIN_PROPENSITY_GAP
+
+
+class Departures(NamedTuple):
+    """Per event, a value less its expectation under the logger, and its variance or a floor."""
+
+    values: Floats
+    variances: Floats
+
+    def times(self, factors: Floats) -> "Departures":
+        return Departures(self.values * factors, self.variances * factors**2)
+
+
+def clear_sign(departures: Departures, log: Log, tests: int = 1) -> int:
+    """1 or -1 if their sum is clearly above or below 0, as one of so many tests; else 0.
+
+    Its variance is the larger of the stated one and that seen in the groups' totals. The first
+    guards against rare large values that failed to occur, and the second against those that did.
+    """
+    values = departures.values
+    totals = values if log.groups is None else np.bincount(log.groups, values)
+    error = np.sqrt(max(totals @ totals, departures.variances.sum()))
+    return (
+        int(np.sign(values.sum())) if abs(values.sum()) > -ndtri(FALSE_ALARM / tests) * error else 0
+    )
+
+
+def of_items(log: Log, values: Floats | None = None) -> Departures:
+    """Of a value per item; by default, of the propensity. It needs the logged probabilities."""
+
+    def moments(events: Ints) -> Floats:
+        lists = take(log.candidates, events)
+        own = lists.probabilities if values is None else read_only(values[lists.items])
+        return np.column_stack([means(lists, own), means(lists, read_only(own**2))])
+
+    mean, square = in_batches(moments, [log.candidates]).T
+    shown = log.propensities if values is None else values[log.items]
+    return Departures(shown - mean, np.maximum(square - mean**2, 0))
+
+
+def propensities_agree(log: Log, expected: Floats) -> bool | None:
+    """Whether the shown items look like draws from the stated probabilities.
+
+    `expected` is each item's count under those.
+    """
+    if log.propensities is None:
+        return None
+    if log.candidates.probabilities is None:
+        # Rarely shown items leave this mean below 1 in most honest logs, so only an excess counts.
+        inverses = 1 / (log.propensities * old_sets(log.candidates)[0])
+        return bool(inverses.mean() <= 1) or _could_average_one(inverses, log)
+    found = of_items(log)
+    if _is_off(found.times(1 / (log.propensities - found.values)), log):
+        return False
+    counts, tested = np.bincount(log.items, minlength=len(expected)), expected >= 10
+    # Pearson's statistic is conservative here, as a count's variance is below its mean. A logger
+    # that is seeded per user repeats its draws, which at worst multiplies the variance by this.
+    repeats = 1.0 if log.groups is None else float(np.bincount(log.groups)[log.groups].mean())
+    statistic = (np.square(counts - expected)[tested] / expected[tested]).sum() / repeats
+    return not tested.any() or bool(chdtrc(tested.sum(), statistic) > FALSE_ALARM)
+
+
+def bare_list_agrees(target: Replay) -> bool:
+    """A bare list asserts that its items could be shown. Without that, the weights lose mass."""
+    if target.log.item_features is None:
+        return _could_average_one(target.intersection_weights + target.support.empty, target.log)
+    return _could_average_one(target.proxy_weights, target.log)
+
+
+def _could_average_one(weights: Floats, log: Log) -> bool:
+    """A weight's variance is least if all the items that were not shown share one weight."""
+    assert log.propensities is not None
+    shown, others = log.propensities, np.maximum(1 - log.propensities, 1e-12)
+    least = weights**2 * shown + (1 - weights * shown) ** 2 / others - 1
+    return not _is_off(Departures(weights - 1, np.where(shown < 1, least, 0)), log)
+
+
+def _is_off(relative: Departures, log: Log) -> bool:
+    return bool(abs(relative.values.mean()) > MIN_PROPENSITY_GAP and clear_sign(relative, log))

@@ -1,0 +1,81 @@
+"""Every constant behind the verdict that was chosen and not derived, each with its reason.
+
+docs/recommended.md has the formulas in which they appear.
+"""
+
+from typing import NamedTuple
+
+# Support
+
+# A logged probability below this many showings, had it been offered at every event, counts as 0.
+NEGLIGIBLE_SHOWINGS = 0.01
+# Weights are capped at n to this power, which keeps any one event from ruling the mean and still
+# vanishes as a bias (Ionides 2008).
+WEIGHT_CAP_POWER = 0.5
+
+# The allowance for unsupported probability, in logits of its mean predicted reward
+
+
+class Allowance(NamedTuple):
+    worse: float
+    better: float
+
+
+# By the evidence on the level of new items. These and the five below were set on the design data of
+# the calibration study, a little above the values with the least interval score there.
+WITH_ONE_RANKER = Allowance(0.35, 0.25)
+THROUGH_SHARED_ITEMS = Allowance(0.5, 0.45)
+WITHOUT_LEVELS = Allowance(0.9, 0.5)
+# The reward's slope per standard deviation of the level at which the level counts in full. A
+# flatter one leaves more to what only the generators know, so it moves towards the last.
+STRONG_SLOPE = 0.75
+# For items that were logged for nobody, whose scores no outcome has checked.
+UNSEEN = Allowance(0.2, 0.2)
+# And for each standard deviation by which their level is worse than the shown items', up to the
+# second figure. A ranker underrates how poor such items are; it was the largest error in the study.
+UNSEEN_AND_POOR, MOST_POOR = 1.3, 1.5
+POOR_IF_UNKNOWN = 0.5
+# The share of two signs that the old system left items out for a reason, and the most that they
+# add. Either can overshoot, since the items may simply be fresh.
+REJECTION_WEIGHT, MOST_FOR_REJECTION = 0.5, 1.0
+# The share of the reading by rejection in the estimate, where there are no levels. More lowers the
+# error behind trained generators, and raises it where the old one left items out by chance.
+REJECTION_SHARE = 0.25
+
+# When scores count as one ranker's
+
+# Of the spread of the shown items' scores: room for rounding, and for replay's small differences.
+SCORE_TOLERANCE = 0.1
+# Within requests, the squared correlation of the two systems' scores or log-probabilities. One
+# softmax ranker gives 1 up to rounding; two that merely like the same items stay far below.
+PROPORTIONAL = 0.98
+MIN_COMPARISONS = 5  # of shared items; fewer can agree by chance
+# Standard errors of the reward's slope in the level. Below it, the log does not bear the level out.
+MIN_LEVEL_SLOPE = 3.0
+
+# The models
+
+SAMPLE_EVENTS = 50_000  # on which priors are set; one further step uses all events
+NEWTON_STEPS, EVIDENCE_STEPS = 6, 3  # more change no estimate by a tenth of its standard error
+# Prior variances of a block's contribution to the logit. Each block starts at the first, and is
+# drawn to the second as by half a coefficient, so that one without evidence stays a little unsure.
+START_VARIANCE, RESTING_VARIANCE, RESTING_WEIGHT = 0.2, 1.2e-3, 0.5
+MOST_VARIANCE = 1.0  # or else one click on an item shown once would be taken at face value
+FREE_VARIANCE = 4.0  # of the constant and of the level's slope, which the data alone should set
+# In the larger models, the prior standard deviation of that slope around its value alone, relative
+# to it. Item effects would otherwise absorb what the level says between items.
+SLOPE_DOUBT = 0.1
+# These bound the model's columns at about 450, and so its time.
+ITEMS_WITH_OWN_EFFECT, MAX_LINEAR, MAX_SECOND_ORDER = 100, 64, 12
+
+# Warnings that rule a verdict out
+
+# Below these sizes the normal approximation behind the interval is poor.
+MIN_REWARDED_EVENTS, MIN_EFFECTIVE_EVENTS, MIN_GROUPS = 100, 100, 30
+MIN_EFFECTIVE_REWARDS = 50
+# An honest log fails a test of randomisation with at most this chance. A run makes about ten.
+FALSE_ALARM = 1e-4
+# A departure must also be large enough to matter, since rounded probabilities cause small ones.
+MIN_PROPENSITY_GAP, MIN_WEIGHT_GAP, MIN_CORRELATION = 0.05, 0.02, 0.02
+# The share of a 0/1 reward's variance that nothing known beforehand is believed to explain.
+TOO_GOOD = 0.9

@@ -1,0 +1,29 @@
+"""Each swap's estimated lift against its true lift, with and without the ranker's scores."""
+
+from matplotlib.figure import Figure
+
+from ..analysis.results import Results
+from ..calibration.swaps import runs_of
+from . import style
+
+LOOKS = {
+    "right verdict": {"color": style.BLUE, "marker": "o"},
+    "undecided": {"color": "#999999", "marker": "."},
+    "wrong verdict": {"color": style.RED, "marker": "X"},
+}
+
+
+def swaps(results: Results) -> Figure:
+    methods = dict(list(runs_of(results).groupby("method", sort=False)))
+    figure = Figure(figsize=(style.WIDTH, 3.4), layout="constrained")
+    panels = figure.subplots(1, len(methods), sharex=True, sharey=True, squeeze=False)[0]
+    for axes, (method, runs) in zip(panels, methods.items(), strict=True):
+        kinds = runs["decided"] & ~runs["wrong"], ~runs["decided"], runs["wrong"]
+        for (label, look), chosen in zip(LOOKS.items(), kinds, strict=True):
+            true, error = runs.loc[chosen, "true_lift"], runs.loc[chosen, "error"]
+            axes.plot(true, true + error, linestyle="none", alpha=0.7, label=label, **look)
+        axes.axline((0, 0), slope=1, color="black", linewidth=0.6)
+        axes.set(title=method, xlabel="True lift")
+    panels[0].set_ylabel("Estimated lift")
+    style.add_legend(figure)
+    return figure
