@@ -5,7 +5,11 @@ import pandas as pd
 import pytest
 from cgope.experiments.calibration.recording import answer, without_scores
 from scipy.special import expit, softmax
-from sklearn.ensemble import ExtraTreesClassifier, RandomForestRegressor
+from sklearn.ensemble import (
+    ExtraTreesClassifier,
+    HistGradientBoostingClassifier,
+    RandomForestRegressor,
+)
 from studies import environment
 from test_recommended import SHARED, policy
 
@@ -130,6 +134,28 @@ def test_a_target_built_from_the_log_is_caught(built):
     assert codes(found) & SUSPICIONS == {"target_leak"}
     assert found.recommended.verdict == "undecided"
     assert 0 <= found.recommended.low <= found.recommended.high <= 1
+
+
+@pytest.mark.parametrize("in_sample", [True, False])
+@pytest.mark.parametrize("bare", [False, True])
+def test_a_ranker_trained_on_the_log_is_caught_though_its_weights_average_one(bare, in_sample):
+    rng, n = np.random.default_rng(0), 5000
+    x, shown = rng.normal(size=(2, n, 3)), rng.integers(10, size=(2, n))
+    rewards = 1 * (rng.random((2, n)) < expit(0.3 * x[..., 0] * (shown % 3 - 1) - 2.5))
+    seen = 0 if in_sample else 1
+    model = HistGradientBoostingClassifier(random_state=0)
+    model.fit(np.c_[x[seen], shown[seen]], rewards[seen])
+    scores = np.stack([model.decision_function(np.c_[x[0], [a] * n]) for a in range(10)], axis=1)
+    events = {
+        "request_id": range(n),
+        "item_id": shown[0],
+        "reward": rewards[0],
+        "propensity": [0.1] * n,
+    }
+    target = {"request_id": range(n), "item_id": np.tile(range(10), (n, 1)), "score": scores}
+    logged = {"item_id": range(10)} if bare else policy(*[0.1] * 10)
+    found = judged(events, logged, target, temperature=0, same_for_all="logged")
+    assert codes(found) & SUSPICIONS == ({"target_leak"} if in_sample else set())
 
 
 @pytest.mark.parametrize("in_sample", [True, False])

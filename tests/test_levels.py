@@ -148,3 +148,19 @@ def test_a_score_column_that_means_something_else_is_noted_and_stops_nothing(
     found = evaluate(tmp_path, capsys, tables | {"items": example()["items"]})
     assert found["targets"] == plain["targets"] and codes(found) == codes(plain)
     assert sum("scores of" in note and "not used" in note for note in found["notes"]) == 2
+
+
+def test_a_default_score_for_cold_items_does_not_make_them_better():
+    events, logged, target, _ = swapped()
+    cold = target.drop_duplicates("request_id").assign(item_id=99, score=3.5)
+    greedy = without(pd.concat([target, cold]), "probability")
+    best = judged(events, logged, greedy, temperature=0).recommended
+    assert best.choice["evidence"] == "scores" and best.lift > 0.3
+    assert best.verdict == "undecided"
+
+
+@pytest.mark.parametrize("factor", [1e155, 1e307])
+def test_huge_scores_give_a_finite_answer(factor):
+    events, logged, target, _ = swapped()
+    huge = (one.assign(score=factor * one.score) for one in (logged, target))
+    assert np.isfinite(figures(judged(without(events, "score"), *huge))).all()

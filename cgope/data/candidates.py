@@ -26,6 +26,7 @@ from .ragged import Lists, softmax
 
 SUM_TOLERANCE = 1e-6
 CHECKED_AT_ONCE = 2**18
+HUGE = 1e60  # a score whose squares and their products are still finite
 
 
 @dataclass(frozen=True, eq=False, repr=False, init=False)
@@ -184,7 +185,8 @@ def scores_of(candidates: Candidates, events: Ints) -> Floats:
     """Each candidate's score, or else its log-probability. It is -inf for one that has neither."""
     where = locate(candidates, events)[1]
     if candidates.scores is not None:
-        return read_only(candidates.scores[where])
+        scores = candidates.scores[where]
+        return read_only(np.where(scores > -np.inf, np.clip(scores, -HUGE, HUGE), -np.inf))
     if candidates.probabilities is None:
         return read_only(np.zeros(sizes(candidates, events).sum()))
     with np.errstate(divide="ignore"):

@@ -18,10 +18,10 @@ ASSUMPTIONS = (
     "none of those reveals is outside them."
 )
 READINGS = {
-    "ranker": "A model of the level of the ranker's score alone.",
-    "scores": "A model of the features, the target's own scores and any such level.",
-    "rejection": "The last, if the old system had reason to leave items out.",
-    "proxies": "A model of the features alone, corrected by its errors on the proxies.",
+    "ranker": ("Model of the score alone", "It sees only the ranker's score, or your prediction."),
+    "scores": ("Full model", "It also sees the features, and how the target lists the item."),
+    "rejection": ("Full, with the old lists", "It also sees how the old system lists the item."),
+    "proxies": ("Features and proxies", "A model of the features, corrected on the proxies."),
 }
 EVIDENCE = {
     Evidence.SCORES: "the ranker's scores",
@@ -150,8 +150,8 @@ def method_rows(result: Assessment) -> list[tuple[str, str, list[str]]]:
     rows = [
         ("New items are judged by", "What puts them on one scale with the old items.", rests_on)
     ]
-    for name, meaning in READINGS.items():
-        rows.append((f"Reading by {name}", meaning, [reading(one, name) for one in found]))
+    for name, (label, meaning) in READINGS.items():
+        rows.append((label, meaning, [reading(one, name) for one in found]))
     return [row for row in (*rows, *parts("value"), *parts("lift")) if set(row[2]) != {"-"}]
 
 

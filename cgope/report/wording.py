@@ -24,7 +24,7 @@ AGREEMENTS = {
 
 
 def overview(result: Assessment) -> str:
-    groups = ""
+    events, groups = f"{result.n_events:,} {'event' if result.n_events == 1 else 'events'}", ""
     if result.n_groups != result.n_events:
         groups = f" in {result.n_groups:,} {'group' if result.n_groups == 1 else 'groups'}"
     baseline, logged = "", result.logged
@@ -33,7 +33,7 @@ def overview(result: Assessment) -> str:
             value = with_interval(best.value, best.low, best.high)
             baseline = f" That of the baseline, {one.name}, is estimated at {value}."
     return (
-        f"{result.n_events:,} events{groups}. The logged system's mean reward is "
+        f"{events}{groups}. The logged system's mean reward is "
         f"{with_interval(logged.value, logged.ci_low, logged.ci_high)}.{baseline}"
         + (" Lower is better." if result.minimize else "")
     )
@@ -84,12 +84,13 @@ def diagnostic_rows(result: Assessment) -> list[tuple[str, str, list[str]]]:
             cells(lambda d: [d.new_action_mass], percent),
         ),
         (
-            "... or too rarely shown",
-            "The same, with what weights capped at the square root of the events cannot reach.",
+            "On new and rare items",
+            "The same, plus the probability that would need a weight above the square root of the "
+            "number of events.",
             cells(lambda d: [d.unsupported_mass], percent),
         ),
         (
-            "... on items never logged",
+            "On items never logged",
             "Items that it could not have shown for any request.",
             cells(lambda d: [d.never_logged_mass], percent),
         ),
@@ -131,7 +132,8 @@ def diagnostic_rows(result: Assessment) -> list[tuple[str, str, list[str]]]:
         ),
         (
             "Assumption-free bounds",
-            "The value if new items are as bad, or as good, as the reward's range allows.",
+            "The value if new items are as bad, or as good, as the reward's range allows, "
+            "with its sampling error.",
             [span(*t.bounds) if t.bounds else "-" for t in result.targets],
         ),
     ]

@@ -35,17 +35,20 @@ def allowance(
     gains = {
         name: sign * (one.value - found.estimate.value) for name, one in found.readings.items()
     }
-    strength = min(abs(found.level_slope) / scale.unit / tuning.STRONG_SLOPE, 1)
+    slope, unseen = abs(found.level_slope) / scale.unit, support.unseen / mass
+    strength = min(slope / tuning.STRONG_SLOPE, 1)
     worse, better = (
-        strength * own + (1 - strength) * without + support.unseen / mass * if_unseen
+        strength * own + (1 - strength) * without + unseen * if_unseen
         for own, without, if_unseen in zip(
             BY_EVIDENCE[evidence], tuning.WITHOUT_LEVELS, tuning.UNSEEN, strict=True
         )
     )
-    poor = tuning.POOR_IF_UNKNOWN
-    if evidence is not Evidence.NONE:
-        poor = np.clip(-sign * np.sign(found.level_slope) * found.level, 0, tuning.MOST_POOR)
-    worse += tuning.UNSEEN_AND_POOR * support.unseen / mass * poor
+    gain = sign * np.sign(found.level_slope) * found.level
+    poor = (
+        tuning.POOR_IF_UNKNOWN if evidence is Evidence.NONE else np.clip(-gain, 0, tuning.MOST_POOR)
+    )
+    worse += tuning.UNSEEN_AND_POOR * unseen * poor
+    worse += (1 + unseen) * slope * max(gain - tuning.PLAUSIBLE_LEVEL, 0)
 
     lost = max(-gains["rejection"], 0) / mass
     signs = (

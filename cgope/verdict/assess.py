@@ -147,7 +147,7 @@ def _examine(
     elif estimates:
         (direct,) = estimates.values()
         appraisal = Appraisal(Uncertain(direct, direct))
-        raised = list(leaks.about_context(facts.leaked_columns, origin.context_names))
+        raised = list(leaks.about_context(facts.leaked_columns, set(), origin.context_names))
     else:
         raise InputError(f"DM cannot be computed: {next(iter(estimates.skipped.values()))}")
 
@@ -174,12 +174,12 @@ def _examine(
 
 def _leaks(target: Replay, support: Supported, facts: LogFacts, origin: Origin) -> list[Caution]:
     """A leak in the target would fail the other tests too, and put the blame in the wrong place."""
-    found, columns = list(leaks.about_target(target.log, support)), facts.leaked_columns
+    found, suspect = list(leaks.about_target(target, support)), set[int]()
     if not found and facts.propensities_agree:
-        columns = columns | leaks.columns_with_the_weights(target.log, support)
+        suspect = leaks.columns_with_the_weights(target.log, support)
     if not found and isinstance(target.reward_model, Predictions):
-        found += leaks.about_predictions(target, support)
-    return [*found, *leaks.about_context(columns, origin.context_names)]
+        found += leaks.about_predictions(target)
+    return [*found, *leaks.about_context(facts.leaked_columns, suspect, origin.context_names)]
 
 
 def _conclude(

@@ -45,6 +45,8 @@ def compare(
     names: tuple[str, str], target: Appraisal, baseline: Appraisal, minimize: bool, blocked: bool
 ) -> Comparison:
     """`blocked` says that a warning about either system rules a verdict out."""
+    if target is baseline:
+        return Comparison(*names, Interval(0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0), "undecided", None)
     own, theirs = unshared(target, baseline)
     # Each target has models of its own, so their errors on shared items need not cancel.
     slack = (1 - max(own, theirs)) * abs(_beyond_features(target) - _beyond_features(baseline))
@@ -76,7 +78,7 @@ def recommend(found: Appraisal, baseline: Appraisal, comparison: Comparison) -> 
         parts={"value": value, "lift": lift},
         choice=found.modelled.choice,
         tipping_point=tipping,
-        advice=None if found is baseline else comparison.advice,
+        advice=comparison.advice,
     )
 
 

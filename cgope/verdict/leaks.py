@@ -1,66 +1,60 @@
 """Signs that a target, the predictions or the context knew what happened at the logged events."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from ..data.batches import in_batches
+from ..data.candidates import scores_of
 from ..data.log import Log
 from ..replay import Replay, candidate_predictions
 from ..rewards.default import is_binary
-from ..runtime.validation import Floats, Ints
-from .randomisation import Departures, clear_sign, of_items
-from .support import Supported, split_lists
+from ..runtime.validation import Floats
+from .randomisation import Departures, clear_sign, of_items, shown_stand_out
+from .support import Supported
 from .tuning import MIN_CORRELATION, MIN_REWARDED_EVENTS, MIN_WEIGHT_GAP, SAMPLE_EVENTS, TOO_GOOD
 from .warnings import Caution
 
 BINS = 32
 
 
-def about_target(log: Log, support: Supported) -> Iterator[Caution]:
+def about_target(target: Replay, support: Supported) -> Iterator[Caution]:
     """The capped weights of a target that was fixed beforehand average its supported mass."""
     mean, due = support.weights.mean(), 1 - support.unsupported.mean()
-    sign = clear_sign(_of_weights(support), log) if abs(mean - due) > MIN_WEIGHT_GAP else 0
+    sign = clear_sign(_of_weights(support), target.log) if abs(mean - due) > MIN_WEIGHT_GAP else 0
     # In a bare list, items that are hardly ever shown lower the mean too.
     if sign > 0 or (sign < 0 and support.variances is not None):
-        yield Caution(
-            "target_leak",
-            f"The target {'favours' if sign > 0 else 'avoids'} the very items that were shown: its "
-            f"weights average {mean:.2f}, where chance gives {due:.2f}. It was probably built from "
-            "this log: trained on it, scored on its impressions only, or filtered by what was "
-            "seen. Build it from earlier data, and replay it as of each request's time.",
+        finding = (
+            f"{'favours' if sign > 0 else 'avoids'} the very items that were shown: its weights "
+            f"average {mean:.2f}, where chance gives {due:.2f}"
         )
-
-
-def about_predictions(target: Replay, support: Supported) -> Iterator[Caution]:
-    """A model that was fitted on these events is bolder about the shown items than about others."""
-    log, predictions = target.log, target.predictions
-    centre, rewards = predictions.mean(), log.rewards
-
-    def boldness(events: Ints) -> Floats:
-        lists, unsupported, _ = split_lists(target, events)
-        supported = lists.probabilities - unsupported
-        squares = (candidate_predictions(target, events, lists) - centre) ** 2
-        return lists.sum(supported * squares) / np.maximum(lists.sum(supported), 1e-300)
-
-    expected = in_batches(boldness, [log.candidates, target.candidates], [log.items])
-    excess = support.weights * ((predictions - centre) ** 2 - expected)
-    bolder = excess.mean() > 0.1 * (support.weights * expected).mean() and (
-        clear_sign(Departures(excess, _of_weights(support).variances * expected**2), log) > 0
+    elif shown_stand_out(target, lambda events, _: scores_of(target.candidates, events)):
+        finding = "gives the items that were shown more extreme scores than chance allows"
+    else:
+        return
+    yield Caution(
+        "target_leak",
+        f"The target {finding}. It was probably built from this log: trained on it, scored on its "
+        "impressions only, or filtered by what was seen. Build it from earlier data, and replay it "
+        "as of each request's time.",
     )
-    explained = (
-        1 - np.mean((rewards - predictions) ** 2) / rewards.var() if _testable(rewards) else 0
+
+
+def about_predictions(target: Replay) -> Iterator[Caution]:
+    rewards = target.log.rewards
+    errors = np.mean((rewards - target.predictions) ** 2)
+    if _testable(rewards) and (explained := 1 - errors / rewards.var()) > TOO_GOOD:
+        finding = f"fit the 0/1 rewards almost exactly (R2 = {explained:.2f})"
+    elif shown_stand_out(target, partial(candidate_predictions, target)):
+        finding = "are more extreme for the items that were shown than chance allows"
+    else:
+        return
+    yield Caution(
+        "prediction_leak",
+        f"The predictions {finding}, so their model was probably fitted on these events. Use one "
+        "that was trained on earlier data, or leave out --predictions.",
     )
-    if explained > TOO_GOOD or bolder:
-        sign = "are more extreme for the items that were shown than chance allows"
-        if explained > TOO_GOOD:
-            sign = f"fit the 0/1 rewards almost exactly (R2 = {explained:.2f})"
-        yield Caution(
-            "prediction_leak",
-            f"The predictions {sign}, so their model was probably fitted on these events. Use one "
-            "that was trained on earlier data, or leave out --predictions.",
-        )
 
 
 def telling_columns(log: Log) -> set[int]:
@@ -94,13 +88,30 @@ def columns_with_the_weights(log: Log, support: Supported) -> set[int]:
     return _varying_with(log, _of_weights(support))
 
 
-def about_context(columns: set[int], names: Sequence[str]) -> Iterator[Caution]:
-    """`names` has the table's column behind each of the context's, if there is a table."""
-    for name in dict.fromkeys(repr(names[one]) if names else str(one) for one in sorted(columns)):
+def about_context(certain: set[int], suspect: set[int], names: Sequence[str]) -> Iterator[Caution]:
+    """`suspect` columns vary only with the target's weights, for which it may be to blame itself.
+
+    `names` has the table's column behind each of the context's, if there is a table.
+    """
+
+    def named(columns: set[int]) -> list[str]:
+        return list(
+            dict.fromkeys(repr(names[one]) if names else str(one) for one in sorted(columns))
+        )
+
+    for name in named(certain):
         yield Caution(
             "context_leak",
             f"The context column {name} depends on the reward or on which item was shown, so it "
             "cannot have been known when the request came in. Leave it out of --context.",
+        )
+    if others := [name for name in named(suspect) if name not in named(certain)]:
+        yield Caution(
+            "context_leak",
+            "Whether the shown item is one that the target favours varies beyond chance with "
+            f"{', '.join(others)}. If that was known only after the request, leave it out of "
+            "--context. If it was known before, the target was probably built from this log: build "
+            "it from earlier data.",
         )
 
 

@@ -4,19 +4,22 @@ Whatever was fixed before an item was drawn is independent of the draw, given it
 each test sums a departure whose expectation is 0 at every event.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc, ndtri
 
-from ..data.batches import in_batches
+from ..data.batches import batches, in_batches
 from ..data.candidates import take
 from ..data.log import Log
-from ..data.ragged import means
+from ..data.ragged import Lists, means, places
 from ..proxies.kmeans import old_sets
 from ..replay import Replay
+from ..runtime.compiled import kernel
 from ..runtime.validation import Floats, Ints, read_only
-from .tuning import FALSE_ALARM, MIN_PROPENSITY_GAP
+from .support import weight_cap
+from .tuning import FALSE_ALARM, MIN_CORRELATION, MIN_PROPENSITY_GAP
 
 
 class Departures(NamedTuple):
@@ -54,6 +57,34 @@ def of_items(log: Log, values: Floats | None = None) -> Departures:
     mean, square = in_batches(moments, [log.candidates]).T
     shown = log.propensities if values is None else values[log.items]
     return Departures(shown - mean, np.maximum(square - mean**2, 0))
+
+
+def shown_stand_out(target: Replay, values: Callable[[Ints, Lists], Floats]) -> bool:
+    """Whether a value of the target's candidates is more often extreme at the shown items.
+
+    A model that was fitted on the log gives itself away so, even if its mean error cancels.
+    """
+    log, both = target.log, [target.log.candidates, target.candidates]
+    assert log.propensities is not None
+    some = batches(np.arange(len(log)), both)[0]
+    usual = values(some, take(target.candidates, some))
+    landmarks = np.quantile(usual[usual > -np.inf], [0.01, 0.5, 0.99])
+
+    def moments(events: Ints) -> Floats:
+        logged, lists = (take(one, events) for one in both)
+        given = places(logged, lists), read_only(values(events, lists)), landmarks
+        return _extremity(log.items[events], logged, lists, *given)
+
+    for shown, mean, square in in_batches(moments, both, [np.arange(len(log))]).transpose(1, 2, 0):
+        departures = Departures(shown - mean, square - mean**2)
+        if log.candidates.probabilities is None:  # `mean` is then a plain sum over the list
+            estimates = shown * np.minimum(1 / log.propensities, weight_cap(log))
+            departures = Departures(estimates - mean, np.zeros(len(log)))
+        spread = np.sqrt(np.mean(departures.values**2))
+        matters = spread > 1e-6 and departures.values.mean() > MIN_CORRELATION * spread
+        if matters and clear_sign(departures, log):
+            return True
+    return False
 
 
 def propensities_agree(log: Log, expected: Floats) -> bool | None:
@@ -95,3 +126,37 @@ def _could_average_one(weights: Floats, log: Log) -> bool:
 
 def _is_off(relative: Departures, log: Log) -> bool:
     return bool(abs(relative.values.mean()) > MIN_PROPENSITY_GAP and clear_sign(relative, log))
+
+
+@kernel
+def _extremity(
+    shown: Ints, logged: Lists, lists: Lists, at: Ints, values: Floats, landmarks: Floats
+) -> Floats:
+    """(events, 3 measures, 3): each at the shown item, and the logger's mean of it and its square.
+
+    The measures are a value's squared distance from its list's mean, that from the overall median,
+    and whether it is in the top percent. They are 0 for an item that the target does not list.
+    """
+    out, measures, (low, median, high) = np.zeros((len(shown), 3, 3)), np.empty(3), landmarks
+    for i in range(len(shown)):
+        count, mean, square = 0, 0.0, 0.0
+        for j in range(lists.offsets[i], lists.offsets[i + 1]):
+            if values[j] > -np.inf:
+                count += 1
+                step = values[j] - mean
+                mean += step / count
+                square += step * (values[j] - mean)
+        for j in range(lists.offsets[i], lists.offsets[i + 1]):
+            if at[j] < 0 or values[j] == -np.inf:
+                continue
+            measures[0] = (values[j] - mean) ** 2 * count / square if square > 0 else 0.0
+            measures[1] = (
+                min(((values[j] - median) / (high - low)) ** 2, 2.0) if high > low else 0.0
+            )
+            measures[2] = values[j] > high
+            for k in range(3):
+                if lists.items[j] == shown[i]:
+                    out[i, k, 0] = measures[k]
+                out[i, k, 1] += logged.probabilities[at[j]] * measures[k]
+                out[i, k, 2] += logged.probabilities[at[j]] * measures[k] ** 2
+    return out

@@ -30,11 +30,14 @@ WITHOUT_LEVELS = Allowance(0.9, 0.5)
 # flatter one leaves more to what only the generators know, so it moves towards the last.
 STRONG_SLOPE = 0.75
 # For items that were logged for nobody, whose scores no outcome has checked.
-UNSEEN = Allowance(0.2, 0.2)
+UNSEEN = Allowance(0.2, 0.55)
 # And for each standard deviation by which their level is worse than the shown items', up to the
 # second figure. A ranker underrates how poor such items are; it was the largest error in the study.
 UNSEEN_AND_POOR, MOST_POOR = 1.3, 1.5
 POOR_IF_UNKNOWN = 0.5
+# Standard deviations above the shown items' mean level, past which a gain is doubted in full: a
+# default score or a boost for fresh items looks just like that. No design swap went this high.
+PLAUSIBLE_LEVEL = 1.5
 # The share of two signs that the old system left items out for a reason, and the most that they
 # add. Either can overshoot, since the items may simply be fresh.
 REJECTION_WEIGHT, MOST_FOR_REJECTION = 0.5, 1.0
@@ -73,7 +76,7 @@ ITEMS_WITH_OWN_EFFECT, MAX_LINEAR, MAX_SECOND_ORDER = 100, 64, 12
 # Below these sizes the normal approximation behind the interval is poor.
 MIN_REWARDED_EVENTS, MIN_EFFECTIVE_EVENTS, MIN_GROUPS = 100, 100, 30
 MIN_EFFECTIVE_REWARDS = 50
-# An honest log fails a test of randomisation with at most this chance. A run makes about ten.
+# An honest log fails a test of randomisation with at most this chance. A run makes a dozen.
 FALSE_ALARM = 1e-4
 # A departure must also be large enough to matter, since rounded probabilities cause small ones.
 MIN_PROPENSITY_GAP, MIN_WEIGHT_GAP, MIN_CORRELATION = 0.05, 0.02, 0.02

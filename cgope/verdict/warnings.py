@@ -88,7 +88,8 @@ def about_target(found: Diagnostics) -> Iterator[Caution]:
         yield Caution(
             "propensity_mismatch",
             f"{text}. Either they are wrong, or the logged table lists items that could not have "
-            "been shown. Every weighted estimate is suspect.",
+            "been shown, or the target was built from this log. Every weighted estimate is "
+            "suspect.",
         )
     yield from _about_support(found)
     yield from _about_method(found)
@@ -102,7 +103,7 @@ def _about_support(found: Diagnostics) -> Iterator[Caution]:
             "never, or hardly ever, show for that request. The recommended interval allows for "
             "the bias from these new items; those of the estimators do not.",
         )
-    if (mass := found.never_logged_mass or 0) > 0.999:
+    if (mass := found.never_logged_mass or 0) > 0.999 and not found.overlap:
         yield Caution(
             "no_shared_items",
             "The target's items are in no logged list at all. Check that the tables write ids "
