@@ -22,7 +22,7 @@ QUICK = Settings({"IPS": cgope.estimators.ips})
 def prepared(target):
     summary, pairs = summarise(target.log, len(target.log.item_features)), levels.pair(target)
     found, _ = levels.find_levels("target", target, pairs, None, False)
-    return summary, *basis_for(target, summary, pairs, found, own_model=False)
+    return summary, basis_for(target, summary, pairs, found, own_model=False)
 
 
 def recommended(target):
@@ -51,8 +51,8 @@ def test_support_and_rows(seed):
 def test_the_value_its_error_and_its_allowance(seed):
     world = twin.random_dense(seed)
     target, low, span = world.replay(), world.rewards.min(), np.ptp(world.rewards)
-    summary, basis, evidence = prepared(target)
-    plan, y = readings.recipes(evidence), summary.scale.scaled(world.rewards)
+    summary, basis = prepared(target)
+    plan, y = readings.recipes(basis.evidence), summary.scale.scaled(world.rewards)
     models = dict(zip(plan, readings.fit_models(basis, summary, y, [*plan.values()]), strict=True))
     dense = {
         name: twin.reading(world, m.centre, m.penalty)

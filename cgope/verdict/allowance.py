@@ -32,31 +32,33 @@ def allowance(
     if not (mass := support.mass):
         return Sides(0.0, 0.0)
     sign = -1 if minimize else 1
-    gains = {
-        name: sign * (one.value - found.estimate.value) for name, one in found.readings.items()
-    }
-    slope, unseen = abs(found.level_slope) / scale.unit, support.unseen / mass
-    strength = min(slope / tuning.STRONG_SLOPE, 1)
-    worse, better = (
-        strength * own + (1 - strength) * without + unseen * if_unseen
-        for own, without, if_unseen in zip(
-            BY_EVIDENCE[evidence], tuning.WITHOUT_LEVELS, tuning.UNSEEN, strict=True
-        )
-    )
-    gain = sign * np.sign(found.level_slope) * found.level
-    poor = (
-        tuning.POOR_IF_UNKNOWN if evidence is Evidence.NONE else np.clip(-gain, 0, tuning.MOST_POOR)
-    )
-    worse += tuning.UNSEEN_AND_POOR * unseen * poor
-    worse += (1 + unseen) * slope * max(gain - tuning.PLAUSIBLE_LEVEL, 0)
-
+    gains = {k: sign * (one.value - found.estimate.value) for k, one in found.readings.items()}
+    worse, better = _for_the_level(found, scale, evidence, support.unseen / mass, sign)
     lost = max(-gains["rejection"], 0) / mass
-    signs = (
-        scale.logits_for(found.on_unsupported, -sign * lost)
-        + max(sign * found.mirror, 0) / scale.unit
-    )
-    worse += min(tuning.REJECTION_WEIGHT * signs, tuning.MOST_FOR_REJECTION)
+    rejection = scale.logits_for(found.on_unsupported, -sign * lost)
+    mirror = max(sign * found.mirror, 0) / scale.unit
+    worse += min(tuning.REJECTION_WEIGHT * (rejection + mirror), tuning.MOST_FOR_REJECTION)
 
     to_worse = max(mass * scale.moved(found.on_unsupported, -sign * worse), -gains["scores"])
     to_better = max(mass * scale.moved(found.on_unsupported, sign * better), gains["scores"])
     return Sides(to_better, to_worse) if minimize else Sides(to_worse, to_better)
+
+
+def _for_the_level(
+    found: Blend, scale: Scale, evidence: Evidence, unseen: float, sign: int
+) -> tuning.Allowance:
+    """For how well the level is known, and how far it lies from what the log has checked."""
+    slope = abs(found.level_slope) / scale.unit
+    strength = min(slope / tuning.STRONG_SLOPE, 1)
+    rows = zip(BY_EVIDENCE[evidence], tuning.WITHOUT_LEVELS, tuning.UNSEEN, strict=True)
+    worse, better = (
+        strength * own + (1 - strength) * without + unseen * if_unseen
+        for own, without, if_unseen in rows
+    )
+    gain = sign * np.sign(found.level_slope) * found.level
+    poor = np.clip(-gain, 0, tuning.MOST_POOR)
+    if evidence is Evidence.NONE:
+        poor = tuning.POOR_IF_UNKNOWN
+    worse += tuning.UNSEEN_AND_POOR * unseen * poor
+    worse += (1 + unseen) * slope * max(gain - tuning.PLAUSIBLE_LEVEL, 0)
+    return tuning.Allowance(worse, better)

@@ -61,7 +61,7 @@ def observed(log: Log, limits: Limits) -> Appraisal:
 
 def basis_for(
     target: Replay, summary: LogSummary, pairs: Pairing, levels: Levels | None, own_model: bool
-) -> tuple[Basis, Evidence]:
+) -> Basis:
     """The level is the ranker's score if the rewards bear it out, and else a user's prediction."""
     scored = from_scores(target, levels, summary) if levels else None
     predicted = from_predictions(target, summary) if own_model else None
@@ -69,8 +69,7 @@ def basis_for(
     lists = [pairs.x_spread]
     if target.log.candidates.scores is not None:
         lists.append(pairs.x_mean)
-    basis = Basis(target, summary, np.column_stack(lists), level, further)
-    return basis, level.evidence if level else Evidence.NONE
+    return Basis(target, summary, np.column_stack(lists), level, further)
 
 
 def appraise(
@@ -78,13 +77,12 @@ def appraise(
     summary: LogSummary,
     support: Supported,
     basis: Basis,
-    evidence: Evidence,
     limits: Limits,
     minimize: bool,
 ) -> Appraisal:
     """No allowance takes the unsupported items past the limits of the expected reward."""
-    found = blend(target, summary, basis, support, evidence)
-    below, above = allowance(found, support, summary.scale, evidence, minimize)
+    found = blend(target, summary, basis, support)
+    below, above = allowance(found, support, summary.scale, basis.evidence, minimize)
     on_unsupported = within(summary.scale.reward(found.on_unsupported), limits)
     if support.mass:
         below = min(below, support.mass * (on_unsupported - limits[0]))
@@ -100,4 +98,4 @@ def appraise(
     )
     if support.mass < NO_MASS and np.allclose(support.weights, 1):  # It is the logged system.
         uncertain = observed(target.log, limits).uncertain
-    return Appraisal(uncertain, Modelled(target, support, found, evidence, on_unsupported))
+    return Appraisal(uncertain, Modelled(target, support, found, basis.evidence, on_unsupported))

@@ -97,10 +97,8 @@ def assess(
 
 def _describe(log: Log, n_items: int, origin: Origin) -> LogFacts:
     exposure = exposure_of(log, n_items)
-    agree, leaked = (
-        randomisation.propensities_agree(log, exposure.expected),
-        leaks.telling_columns(log),
-    )
+    agree = randomisation.propensities_agree(log, exposure.expected)
+    leaked = leaks.telling_columns(log)
     if agree:  # Wrong propensities would fail every test of randomisation, whatever its subject.
         leaked |= leaks.columns_after_the_draw(log, n_items)
     raised = [*origin.warnings, *warnings.about_log(log)]
@@ -118,32 +116,23 @@ def _examine(
     target = replace(given, log=facts.exposure.log)
     support = supported_by(target, facts.exposure)
     measured = diagnose(given, target, settings.max_weight, settings.seed)
-    if origin.has_logged_lists:
-        measured = replace(
-            measured, never_logged_mass=support.never_logged, unsupported_mass=support.mass
-        )
-    else:
+    measured = replace(
+        measured, never_logged_mass=support.never_logged, unsupported_mass=support.mass
+    )
+    if not origin.has_logged_lists:
         measured = Diagnostics(
             never_shown_mass=measured.never_shown_mass, model_r2=measured.model_r2
         )
 
     if settings.weighted:
-        agree = facts.propensities_agree
-        if agree and given.log.candidates.probabilities is None:
-            agree = randomisation.bare_list_agrees(given)
         pairs = pair(target)
         levels, scores = find_levels(name, target, pairs, origin.shown_scores, settings.same_ranker)
-        measured = replace(measured, propensities_agree=agree, ranker_scores=scores)
-        has_model = settings.own_model and measured.model_r2 is not None
-        basis, evidence = basis_for(target, facts.summary, pairs, levels, has_model)
+        measured = replace(measured, propensities_agree=_agree(given, facts), ranker_scores=scores)
+        basis = basis_for(target, facts.summary, pairs, levels, settings.own_model)
         limits = value_limits(settings.reward_range, target.log)
-        appraisal = appraise(
-            target, facts.summary, support, basis, evidence, limits, settings.minimize
-        )
-        raised = [
-            *_leaks(target, support, facts, origin),
-            *warnings.about_evidence(measured, evidence),
-        ]
+        appraisal = appraise(target, facts.summary, support, basis, limits, settings.minimize)
+        raised = _leaks(target, support, facts, origin)
+        raised += warnings.about_evidence(measured, basis.evidence)
     elif estimates:
         (direct,) = estimates.values()
         appraisal = Appraisal(Uncertain(direct, direct))
@@ -170,6 +159,13 @@ def _examine(
         ],
     )
     return result, appraisal
+
+
+def _agree(target: Replay, facts: LogFacts) -> bool | None:
+    """A bare list can be tested further, but only through a target's weights."""
+    if facts.propensities_agree and target.log.candidates.probabilities is None:
+        return randomisation.bare_list_agrees(target)
+    return facts.propensities_agree
 
 
 def _leaks(target: Replay, support: Supported, facts: LogFacts, origin: Origin) -> list[Caution]:

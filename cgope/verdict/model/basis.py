@@ -9,6 +9,7 @@ from ...data.ragged import Lists, places
 from ...replay import Replay
 from ...rewards.learners import products
 from ...runtime.validation import Floats, Ints
+from ..levels import Evidence
 from ..support import split_lists
 from ..tuning import ITEMS_WITH_OWN_EFFECT
 from .features import LogSummary
@@ -62,6 +63,7 @@ class Basis:
     ) -> None:
         self._target, self._summary = target, summary
         self._level, self._predictions = level, predictions
+        self.evidence = level.evidence if level else Evidence.NONE
         self.level_slope = level.slope if level else 0.0
         log, (linear, few) = target.log, summary.items
         self._opinions = Opinions.of(target.candidates, log.items, len(linear), True)

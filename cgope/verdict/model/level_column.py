@@ -9,7 +9,7 @@ from scipy.special import expit, logit
 
 from ...data.ragged import Lists
 from ...replay import Replay, candidate_predictions
-from ...runtime.validation import Floats, Ints
+from ...runtime.validation import Floats, Ints, Unavailable
 from ..levels import Evidence, Levels
 from ..tuning import MIN_LEVEL_SLOPE
 from . import posterior
@@ -46,7 +46,10 @@ def from_scores(target: Replay, levels: Levels, summary: LogSummary) -> LevelCol
 
 
 def from_predictions(target: Replay, summary: LogSummary) -> LevelColumn | None:
-    given = Evidence.PREDICTIONS, target.predictions, partial(candidate_predictions, target)
+    try:
+        given = Evidence.PREDICTIONS, target.predictions, partial(candidate_predictions, target)
+    except Unavailable:  # The log is too small to fit the user's model on.
+        return None
     return _column(*given, summary.scale.logits, target.log.rewards, summary)
 
 

@@ -79,10 +79,8 @@ def recipes(evidence: Evidence) -> dict[str, Recipe]:
     return found | {"proxies": Recipe(FEATURES)}
 
 
-def blend(
-    target: Replay, summary: LogSummary, basis: Basis, support: Supported, evidence: Evidence
-) -> Blend:
-    log, n, scale, plan = target.log, len(target.log), summary.scale, recipes(evidence)
+def blend(target: Replay, summary: LogSummary, basis: Basis, support: Supported) -> Blend:
+    log, n, scale, plan = target.log, len(target.log), summary.scale, recipes(basis.evidence)
     y, weights = scale.scaled(log.rewards), support.weights
     shares = np.array([one.share for one in plan.values() if one.share])
     models = fit_models(basis, summary, y, list(plan.values()))
