@@ -74,8 +74,9 @@ def estimate(
     proxy : `Nearest()` (the default), `KMeans(k)` or `Classes(labels)`, for PIPS and PDR
     reward_model : `CrossFit(estimator)` or `Predictions(...)`, for DM, DR, IDR and PDR
     prediction_scale : multiplies every prediction, to study a misspecified model
-    estimators : names among IPS, SNIPS, DM, DR, IIPS, IDR, PIPS and PDR (all by default), or a
-        mapping from names to callables `(log, target: Replay) -> Estimate | float`
+    estimators : names among IPS, SNIPS, DM, DR, IIPS, IDR, PIPS and PDR (these by default) and
+        SNDR, Switch-DR, DRos, MIPS, OffCEM and Similarity; or a mapping from names to callables
+        `(log, target: Replay) -> Estimate | float`
     confidence : the level of the intervals
 
     Item 2 is new below, and item 1 stands in for it:

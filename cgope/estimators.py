@@ -15,6 +15,7 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
+from . import rivals
 from .data.log import Log
 from .inference import Estimate
 from .replay import Replay
@@ -108,12 +109,21 @@ BUILT_IN: dict[str, Estimator] = {
     "PIPS": pips,
     "PDR": pdr,
 }
+# These run only when they are named.
+ON_REQUEST: dict[str, Estimator] = {
+    "SNDR": rivals.sndr,
+    "Switch-DR": rivals.switch_dr,
+    "DRos": rivals.dros,
+    "MIPS": rivals.mips,
+    "OffCEM": rivals.offcem,
+    "Similarity": rivals.similarity,
+}
 
 
 def chosen(
     label: str, given: Sequence[str] | Mapping[str, Estimator] | None
 ) -> Mapping[str, Estimator]:
-    """The functions for built-in names in any letter case, or a user's own; by default all."""
+    """The functions for our names in any letter case, or a user's own. None means `BUILT_IN`."""
     if given is None:
         return BUILT_IN
     if isinstance(given, Mapping):
@@ -123,11 +133,12 @@ def chosen(
                     f"estimators[{name!r}] must be a callable (log, target), not {estimator!r}"
                 )
         return given
-    spellings = {name.upper(): name for name in BUILT_IN}
+    known = BUILT_IN | ON_REQUEST
+    spellings = {name.upper(): name for name in known}
     names = [spellings.get(str(name).upper(), name) for name in given]
     for name in names:
-        check_choice(label, name, BUILT_IN)
-    return {name: BUILT_IN[name] for name in names}
+        check_choice(label, name, known)
+    return {name: known[name] for name in names}
 
 
 def meaning(estimator: Estimator) -> str:

@@ -10,10 +10,11 @@ from obp.dataset import OpenBanditDataset
 from obp.policy import BernoulliTS
 
 ROUNDS, ACTIONS, CLASSES, THOMPSON_DRAWS = 150, 8, 3, 100_000
+THRESHOLDS = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, np.inf]
 
 
 def estimates(positions: int) -> dict[str, Any]:
-    """Random inputs in obp's form, and its five estimates on them."""
+    """Random inputs in obp's form, and its estimates on them."""
     rng = np.random.default_rng(positions)
     rounds = np.arange(ROUNDS)
     pi_b, action_dist = rng.uniform(0.1, 1, (2, ROUNDS, ACTIONS, positions))
@@ -44,6 +45,12 @@ def estimates(positions: int) -> dict[str, Any]:
     values = {
         name: e.estimate_policy_value(**inputs, **embedding) for name, e in estimators.items()
     }
+    values["SNDR"] = ope.SelfNormalizedDoublyRobust().estimate_policy_value(**inputs)
+    for name, (kind, grid) in {
+        "Switch-DR": (ope.SwitchDoublyRobustTuning, THRESHOLDS),
+        "DRos": (ope.DoublyRobustWithShrinkageTuning, [one**2 for one in THRESHOLDS]),
+    }.items():
+        values[name] = kind(lambdas=grid, tuning_method="mse").estimate_policy_value(**inputs)
     return inputs | values | {"classes": classes}
 
 

@@ -14,7 +14,7 @@ import cgope
 LAYERS = [
     "runtime",
     "data",
-    "weights inference proxies rewards replay estimators estimation obp",
+    "weights inference proxies rewards replay rivals estimators estimation obp",
     "learning",
     "tables",
     "verdict",

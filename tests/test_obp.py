@@ -27,8 +27,10 @@ def test_estimates_agree_with_obp(group, absent):
     log, target, model = cgope.from_obp(
         obp, obp["action_dist"], obp["estimated_rewards_by_reg_model"]
     )
-    result = cgope.estimate(log, target, reward_model=model, proxy=cgope.Classes(obp["classes"]))
-    names = ["IPS", "SNIPS", "DM", "DR", *([] if absent == "pi_b" else ["PIPS"])]
+    names = ["IPS", "SNIPS", "DM", "DR", "SNDR", "Switch-DR", "DRos"]
+    names += [] if absent == "pi_b" else ["PIPS"]
+    classes = cgope.Classes(obp["classes"])
+    result = cgope.estimate(log, target, reward_model=model, proxy=classes, estimators=names)
     gaps = {name: abs(result[name].value - obp[name]) for name in names}
     print(f"\n{group}, without {absent}:", ", ".join(f"{n} {gap:.0e}" for n, gap in gaps.items()))
     assert max(gaps.values()) < 1e-9

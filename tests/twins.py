@@ -141,3 +141,55 @@ def estimates(events, proxy_weight):
         linear = [w * (e.reward - value) for w, e in zip(weights, events, strict=True)]
         out["SNIPS"] = (value, statistics.stdev(linear) / root_n / statistics.fmean(weights))
     return out
+
+
+def of_least_risk(events, weightings):
+    """The DR value under the weighting with the least variance plus squared bound on its bias."""
+    n, level, weights = len(events), math.log(2 / 0.05), [plain_weight(e) for e in events]
+    slack = (
+        math.sqrt(2 * sum(w * w for w in weights) * level) / n + 2 * max(weights) * level / 3 / n
+    )
+    unshrunk = statistics.fmean(terms(events, plain_weight, True))
+    options = [terms(events, lambda e, f=f: f(plain_weight(e)), True) for f in weightings]
+
+    def risk(own):
+        return statistics.pvariance(own) / n + (abs(statistics.fmean(own) - unshrunk) + slack) ** 2
+
+    return statistics.fmean(min(options, key=risk))
+
+
+def similarity_weight(event, features):
+    floors = [min(0, *column) for column in zip(*features, strict=True)]
+
+    def cosine(*items):
+        a, b = ([x - floor for x, floor in zip(features[i], floors, strict=True)] for i in items)
+        lengths = math.hypot(*a) * math.hypot(*b)
+        return sum(x * y for x, y in zip(a, b, strict=True)) / lengths if lengths else 0
+
+    mass = 0.0
+    for item, probability in event.target.items():
+        total = sum(cosine(item, other) for other in event.old)
+        mass += probability * (cosine(item, event.shown) / total if total else 1 / len(event.old))
+    return mass / event.logged[event.shown]
+
+
+def rivals(events, features, clusters, thresholds):
+    """Name -> value."""
+
+    def by_cluster(event):
+        return class_weight(event, clusters.__getitem__)
+
+    found = {
+        "Switch-DR": of_least_risk(events, [lambda w, t=t: w * (w <= t) for t in thresholds]),
+        "DRos": of_least_risk(events, [lambda w, t=t: w / (1 + (w / t) ** 2) for t in thresholds]),
+        "MIPS": statistics.fmean(terms(events, by_cluster, False)),
+        "OffCEM": statistics.fmean(terms(events, by_cluster, True)),
+        "Similarity": statistics.fmean(
+            terms(events, lambda e: similarity_weight(e, features), False)
+        ),
+    }
+    if mean_weight := statistics.fmean(plain_weight(e) for e in events):
+        found["SNDR"] = statistics.fmean(
+            terms(events, lambda e: plain_weight(e) / mean_weight, True)
+        )
+    return found

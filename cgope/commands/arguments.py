@@ -69,7 +69,8 @@ def _evaluate(command: argparse.ArgumentParser) -> None:
     about = "use the tables' prediction columns as the reward model"
     add("--predictions", action="store_true", help=about)
     add("--clusters", type=int, metavar="K", help="K-means proxies (default: the nearest old item)")
-    about = "among IPS,SNIPS,DM,DR,IIPS,IDR,PIPS,PDR"
+    about = "default: IPS,SNIPS,DM,DR,IIPS,IDR,PIPS,PDR; also SNDR, Switch-DR, DRos, MIPS, OffCEM, "
+    about += "Similarity"
     add("--estimators", help=about, metavar="NAMES", action="extend", type=_split)
     add("--max-weight", type=float, metavar="W", help="clip the estimators' importance weights")
     add("--seed", type=int, default=0, help="of the folds, the model and K-means")

@@ -16,6 +16,7 @@ from ..data.candidates import Candidates, sizes, take
 from ..data.log import Log, check_candidates
 from ..data.ragged import Lists, softmax
 from ..proxies import item_features
+from ..proxies.catalogue import cluster
 from ..rewards.folds import split
 from ..rewards.learners import check_learner
 from ..runtime.validation import (
@@ -31,9 +32,9 @@ from ..runtime.validation import (
     check_number,
 )
 from . import METHODS, archive, require_extra, stages
-from .clustering import cluster, reward_profiles
 from .first_stage import FirstStage, fit_first_stage
 from .networks import Budget
+from .profiles import reward_profiles
 from .regressors import Model, Split, fit_pointwise, fit_two_steps
 
 VALIDATION_FOLDS = 5
