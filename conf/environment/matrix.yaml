@@ -9,7 +9,7 @@ item: item_id
 reward: reward
 threshold: null    # if set, the reward is 1 above it and 0 otherwise
 missing: error     # a cell without a reward: error, zero, or exclude (never learned from or shown)
-items_path: null   # side features: the item column, then any others
+items_path: null   # side features: the item column, then any others; lists of varying length are tags
 decimal: "."
 
 logged: popularity       # popularity, neighbours, factorisation or cold

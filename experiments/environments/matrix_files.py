@@ -7,8 +7,8 @@ import numpy as np
 
 from cgope import InputError
 from cgope.runtime.validation import Floats
-from cgope.tables.features import encode
-from cgope.tables.table import Ids, Table
+from cgope.tables.features import MAX_FEATURES, encode
+from cgope.tables.table import Ids, Table, list_sizes
 
 MAX_CELLS = 50_000_000
 MAX_ITEMS = 50_000
@@ -84,5 +84,22 @@ def _side_features(layout: Layout, items: Ids) -> Floats:
         return np.empty((len(items.labels), 0))
     table = Table.read(layout.items_path, "items_path", [layout.item], layout.decimal)
     key = table.require(layout.item, "It needs the column that environment.item names")
-    columns = [name for name in table.data.column_names if name != key]
-    return encode(table, columns, table.rows_of(key, items.labels)).matrix
+    rows, columns = table.rows_of(key, items.labels), table.data.column_names
+    tags = {name: found for name in columns if (found := _tags(table.take(rows), name)) is not None}
+    others = [name for name in columns if name != key and name not in tags]
+    return np.hstack([encode(table, others, rows).matrix, *tags.values()])
+
+
+def _tags(table: Table, column: str) -> Floats | None:
+    """Lists of varying length, as a column of 0 and 1 for each entry that occurs."""
+    if (lists := table.lists(column)) is None or not np.ptp(sizes := list_sizes(lists)):
+        return None
+    tags = _sorted(table.exploded({column: lists}, []), column)
+    if len(tags.labels) > MAX_FEATURES:
+        raise InputError(
+            f"{table.label}: column {column!r} has {len(tags.labels):,} tags, and the limit is "
+            f"{MAX_FEATURES:,}; leave out the rare ones"
+        )
+    flags = np.zeros((len(table), len(tags.labels)))
+    flags[np.arange(len(table)).repeat(sizes), tags.codes] = 1
+    return flags
