@@ -7,7 +7,7 @@ SWAPS := $(BIN)/cgope-sweep experiment=calibration_swaps
 KUAIREC := environment.label=KuaiRec environment.path=data/kuairec/matrix.parquet \
 	environment.item=video_id environment.reward=liked
 
-.PHONY: reproduce calibrate calibrate-real test smoke figures parity bench
+.PHONY: reproduce calibrate calibrate-real stand-in test smoke figures parity bench
 
 # Overrides go in ARGS: make reproduce ARGS="repetitions=20"
 reproduce: $(VENV)/.installed
@@ -27,7 +27,13 @@ calibrate-real: $(VENV)/.installed
 		environment.items_path=data/kuairec/videos.csv
 	for folder in results/calibration_swaps results/*/calibration_swaps; do \
 		$(BIN)/python scripts/record_release.py $$folder || exit; done
-	$(BIN)/python scripts/redraw.py results
+	$(BIN)/cgope-sweep --redraw results
+
+stand-in: $(VENV)/.installed
+	$(BIN)/python scripts/rebuild_open_bandit.py data/open-bandit-rebuilt
+	$(BIN)/cgope-reproduce 'experiment=[table1,table2,table3,table4,table5]' repetitions=50 \
+		environment.path=data/open-bandit-rebuilt output_dir=results/open-bandit-rebuilt \
+		"environment.label=\"rebuilt from the full release's item counts, without real contexts\""
 
 test: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
@@ -45,7 +51,7 @@ smoke: $(VENV)/.installed
 		environment.path=outputs/smoke/matrix.csv environment.n_candidates=50 learner.steps=5
 
 figures: $(VENV)/.installed
-	$(BIN)/python scripts/redraw.py results
+	$(BIN)/cgope-sweep --redraw results
 
 parity: $(VENV)/.installed-dev $(VENV)-obp/.installed
 	$(VENV)-obp/bin/python scripts/record_obp.py outputs/obp.npz

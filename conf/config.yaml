@@ -21,7 +21,9 @@ learner: null      # in a study of policy learning, the settings that its learne
 learners: {}       # and each learner's own; the true value of its policy takes an estimate's place
 measures: {}       # callables like estimators, whose values are recorded but estimate nothing
 figure:
-  kind: curves     # curves, ratios, choices between the first key's values, calibration, swaps or values
+  kind: curves     # curves, ratios, choices between the first key's values, calibration, swaps, values,
+                   # or module.function of your own
+  numerator: PDR   # for ratios: the estimator that is divided by each other one that is shown
   columns: null    # for curves: a swept key with an MSE panel per value; null for the three metrics
   hide: []         # estimators that summary.csv has, and the figure and typeset table leave out
 table:

@@ -4,8 +4,12 @@ import argparse
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from . import experiments
+
+if TYPE_CHECKING:
+    from .plan.jobs import Job
 
 EXAMPLES = """\
 overrides:
@@ -53,6 +57,11 @@ def _parser(name: str, about: str, output: str) -> argparse.ArgumentParser:
     parser.add_argument(
         "--cfg", "-c", nargs="?", const="job", choices=["job"], help="print the settings and stop"
     )
+    add = parser.add_argument
+    add("--package", "-p", metavar="KEY", help="with --cfg, print only what is under this key")
+    add("--resolve", action="store_true", help="accepted with --cfg, which always resolves")
+    add("--rerun", type=Path, metavar="F", help="run a results folder's config.yaml again")
+    add("--redraw", type=Path, metavar="DIR", help="redo the figures and verdicts from the tables")
     return parser
 
 
@@ -63,6 +72,10 @@ def _main(
     for folder in options.config_dir:
         if not folder.is_dir():
             parser.error(f"--config-dir {folder} is not a folder")
+    if (options.package or options.resolve) and not options.cfg:
+        parser.error("--package and --resolve go with --cfg job")
+    if options.redraw and (options.overrides or options.rerun):
+        parser.error("--redraw takes its settings from the folder, and no others")
     sys.path.extend(str(folder.resolve()) for folder in (*options.config_dir, Path.cwd()))
     try:
         return _run(parser.prog, options, everything)
@@ -73,27 +86,22 @@ def _main(
 
 def _run(command: str, options: argparse.Namespace, everything: bool) -> int:
     # These take seconds to import, which --help should not pay.
-    from omegaconf import OmegaConf
-
     from cgope import InputError
 
     from .claims.ledger import write_ledger
     from .pipeline import run
-    from .plan.jobs import plan
-    from .presenting import check_presentation
+    from .presenting import check_presentation, redraw
     from .run.worker import RunError
 
     try:
-        jobs = plan(
-            options.overrides,
-            multirun=options.multirun,
-            config_dirs=options.config_dir,
-            everything=everything,
-        )
+        if options.redraw:
+            redraw(options.redraw.expanduser())
+            return 0
+        jobs = _jobs(options, everything)
         for job in jobs:
             check_presentation(job.config)
         if options.cfg:
-            print("---\n".join(f"# {job.folder}\n{OmegaConf.to_yaml(job.config)}" for job in jobs))
+            print("---\n".join(_settings(job, options.package) for job in jobs))
             return 0
         run(jobs)
         for root, subfolder in dict.fromkeys((j.root, j.subfolder) for j in jobs if everything):
@@ -105,3 +113,35 @@ def _run(command: str, options: argparse.Namespace, everything: bool) -> int:
         print(f"\n{command}: {error}. {RESUMES}", file=sys.stderr)
         return 1
     return 0
+
+
+def _jobs(options: argparse.Namespace, everything: bool) -> list["Job"]:
+    from .plan.jobs import plan
+    from .plan.overrides import changes_results
+    from .plan.rerun import check_unchanged, saved_config
+
+    texts, saved = options.overrides, None
+    if options.rerun:
+        saved = saved_config(options.rerun.expanduser())
+        texts = [f"experiment={saved['experiment']}", *saved["overrides"], *texts]
+    jobs = plan(
+        texts, multirun=options.multirun, config_dirs=options.config_dir, everything=everything
+    )
+    if saved and not any(map(changes_results, options.overrides)):
+        check_unchanged(saved, jobs[0].config)
+    return jobs
+
+
+def _settings(job: "Job", package: str | None) -> str:
+    from omegaconf import OmegaConf
+
+    from cgope import InputError
+
+    node: Any = job.config
+    for key in package.split(".") if package else ():
+        if not (isinstance(node, dict) and key in node):
+            raise InputError(f"--package {package} is no key; --cfg job alone prints them all")
+        node = node[key]
+    return (
+        f"# {job.folder}\n{OmegaConf.to_yaml(node if isinstance(node, dict) else {package: node})}"
+    )

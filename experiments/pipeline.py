@@ -7,10 +7,12 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import pandas as pd
 from filelock import FileLock, Timeout
 
 from cgope import InputError
 
+from .analysis.results import write_csv
 from .analysis.tabulating import tabulate, truth_requests
 from .plan.jobs import Job
 from .presenting import present
@@ -42,6 +44,7 @@ def run(jobs: Sequence[Job]) -> None:
         for place, its_jobs in by_place.items():
             with connect(place.backend, place.n_jobs, place.address) as execute:
                 _run_together(Runner(Checkpoints(place.checkpoints), execute), its_jobs)
+        _merge([job for job in jobs if job.subfolder])
 
 
 def _lock(folder: Path) -> Any:
@@ -69,6 +72,17 @@ def _run_together(runner: Runner, jobs: list[Job]) -> None:
         for warning in results.config["warnings"]:
             print(f"Warning: in {job.name}, {warning}", file=sys.stderr)
         print(f"Wrote {job.folder}")
+
+
+def _merge(jobs: list[Job]) -> None:
+    """Put the summaries of an experiment's -m jobs in one table."""
+    by_experiment: dict[Path, dict[str, pd.DataFrame]] = {}
+    for job in jobs:
+        summary = pd.read_csv(job.folder / "summary.csv", dtype=str, keep_default_na=False)
+        by_experiment.setdefault(job.folder.parent, {})[job.subfolder] = summary
+    for folder, summaries in by_experiment.items():
+        write_csv(folder / "merged.csv", pd.concat(summaries, names=["job"]).reset_index("job"))
+        print(f"Wrote {folder / 'merged.csv'}")
 
 
 def _place(job: Job) -> Place:

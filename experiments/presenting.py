@@ -3,11 +3,14 @@
 from pathlib import Path
 from typing import Any
 
+from cgope import InputError
+
 from .analysis.choices import choices_table
-from .analysis.results import Results, write_csv
+from .analysis.results import Results, find, write_csv
 from .analysis.series import series_of
 from .analysis.typesetting import check_table, typeset
 from .calibration.scoring import settings_table
+from .claims.ledger import write_ledger
 from .figures import check_figure, draw
 
 
@@ -26,3 +29,15 @@ def present(folder: Path) -> None:
         write_csv(folder / "choices.csv", choices_table(series_of(results)))
     if results.config["figure"]["kind"] == "calibration":
         write_csv(folder / "settings.csv", settings_table(results))
+
+
+def redraw(root: Path) -> None:
+    """Redo the figures, typeset tables and verdicts at or below a folder, from its tables alone."""
+    if not (folders := find(root)):
+        raise InputError(f"there is no summary.csv in or below {root}")
+    for folder in folders:
+        present(folder)
+        print(f"Drew {folder}")
+    pages = (page for name in ("claims.csv", "CALIBRATION.md") for page in root.rglob(name))
+    for folder in dict.fromkeys(page.parent for page in pages if find(page.parent)):
+        print(f"Wrote {write_ledger(folder)}")

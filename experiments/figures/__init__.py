@@ -1,9 +1,12 @@
 """An experiment's figure, drawn from its tables alone."""
 
+import pkgutil
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import matplotlib
+from matplotlib.figure import Figure
 
 from cgope import InputError
 from cgope.estimators import BUILT_IN
@@ -31,13 +34,14 @@ KINDS = {
 
 def check_figure(config: dict[str, Any]) -> None:
     figure = config["figure"]
-    check_choice("figure.kind", figure["kind"], KINDS)
+    if figure["kind"] not in list(KINDS):
+        _own_function(figure["kind"])
     if not isinstance(figure["hide"], list):
         raise InputError(f"figure.hide must be a list of estimators, not {figure['hide']!r}")
+    known = BUILT_IN | dict(config["estimators"] or config["learners"] or {})
+    check_choice("figure.numerator", figure["numerator"], known)
     for name in figure["hide"]:
-        check_choice(
-            "figure.hide", name, BUILT_IN | dict(config["estimators"] or config["learners"] or {})
-        )
+        check_choice("figure.hide", name, known)
     if figure["kind"] == "values" and not config["learners"]:
         raise InputError("figure.kind=values needs learners")
     if figure["kind"] == "calibration" and not {"answer", "rival"} <= set(config["measures"] or ()):
@@ -51,10 +55,22 @@ def check_figure(config: dict[str, Any]) -> None:
         )
 
 
+def _own_function(name: Any) -> Callable[[Path], Any]:
+    if "." not in str(name):
+        check_choice("figure.kind (or module.function)", name, KINDS)
+    try:
+        return pkgutil.resolve_name(str(name))
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(f"figure.kind: {name} cannot be imported ({error})") from None
+
+
 def draw(results: Results, folder: Path) -> None:
     """Write the PNG and the PDF, with no date inside, so that equal tables give equal files."""
     with matplotlib.rc_context(STYLE):
-        figure = KINDS[results.config["figure"]["kind"]](results)
+        kind = results.config["figure"]["kind"]
+        figure = KINDS[kind](results) if kind in KINDS else _own_function(kind)(folder)
+        if not isinstance(figure, Figure):
+            raise InputError(f"figure.kind: {kind} must return a matplotlib Figure")
         if (data := "; ".join(results.cells["dataset"].unique())) != "synthetic":
             figure.suptitle(f"{data}\n{figure.get_suptitle()}".strip(), fontsize="medium")
         stem = Path(results.name).name

@@ -1,4 +1,4 @@
-"""PDR's error over each other estimator's, as in Figure 2."""
+"""One estimator's error over each other estimator's, as in Figure 2."""
 
 from matplotlib.figure import Figure
 
@@ -17,8 +17,9 @@ PER_ROW = 4
 
 
 def ratios(results: Results) -> Figure:
-    rivals = [name for name in style.shown_estimators(results) if name != "PDR"]
-    if not rivals or "PDR" not in set(results.summary["estimator"]):
+    top = results.config["figure"].get("numerator", "PDR")  # release 0.1 saved none
+    rivals = [name for name in style.shown_estimators(results) if name != top]
+    if not rivals or top not in set(results.summary["estimator"]):
         return curves(results)
     panels = [(series, rival) for series in series_of(results) for rival in rivals]
     columns = min(len(panels), PER_ROW) if len(rivals) <= 2 else min(len(rivals), PER_ROW)
@@ -27,15 +28,15 @@ def ratios(results: Results) -> Figure:
         axes.axhline(1, color="#777777", linewidth=0.8)
         lines = {}
         for metric, look in LOOKS.items():
-            draws = [ratio(o.draws(metric, "PDR"), o.draws(metric, rival)) for o in series.outcomes]
+            draws = [ratio(o.draws(metric, top), o.draws(metric, rival)) for o in series.outcomes]
             lines[style.METRICS[metric]] = look, draws
         style.plot(axes, series, lines)
         style.log_scale([axes])
         setting = describe(series.fixed).replace("reward_model.scale", "model scale")
-        axes.set_title(f"PDR / {rival}, {setting}".rstrip(", ").replace(", ", "\n"))
+        axes.set_title(f"{top} / {rival}, {setting}".rstrip(", ").replace(", ", "\n"))
     for axes in grid.flat[len(panels) :]:
         axes.set_visible(False)
     for axes in grid[:, 0]:
-        axes.set_ylabel("Ratio (below 1: PDR is better)")
+        axes.set_ylabel(f"Ratio (below 1: {top} is better)")
     style.add_legend(figure)
     return figure

@@ -1,11 +1,12 @@
 """The true value of a learned policy. The learner sees the log; only this sees the rewards."""
 
+from copy import deepcopy
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from sklearn.base import clone
 
-from cgope import Log, PolicyLearner
+from cgope import Candidates, InputError, Log, PolicyLearner
 from cgope.runtime.validation import Floats
 
 from ..environments.pool import System
@@ -20,15 +21,33 @@ class Pooled(Protocol):
         ...
 
 
-def learned_value(
-    learner: PolicyLearner, log: Log, environment: Any, known: dict[str, float]
-) -> float:
+@runtime_checkable
+class Learner(Protocol):
+    def fit(self, log: Log) -> Any: ...
+
+    def predict_proba(self, contexts: Floats, candidates: Candidates) -> Candidates: ...
+
+
+def learned_value(learner: Learner, log: Log, environment: Any, known: dict[str, float]) -> float:
     """`known` keeps this log's values, so that cells share the learners that they leave alone."""
-    learner = with_clusters(learner, environment)
-    settings = {k: np.asarray(v).tolist() for k, v in learner.get_params(deep=False).items()}
+    settings: Any = id(learner)
+    if type(learner) is PolicyLearner:
+        parameters = with_clusters(learner, environment).get_params(deep=False)
+        settings = {name: np.asarray(value).tolist() for name, value in parameters.items()}
     contexts, system = environment.pool()
     if (key := repr([settings, id(system.rewards)])) not in known:
-        known[key] = system.value_of(learner.fit(log).predict_proba(contexts, system.candidates))
+        fresh = deepcopy(learner)
+        if isinstance(fresh, PolicyLearner):
+            fresh = with_clusters(fresh, environment)
+        fresh.fit(log)
+        policy = fresh.predict_proba(contexts, system.candidates)
+        if (
+            not isinstance(policy, Candidates)
+            or policy.probabilities is None
+            or len(policy) != len(contexts)
+        ):
+            raise InputError("predict_proba must return Candidates, with probabilities per context")
+        known[key] = system.value_of(policy)
     return known[key]
 
 

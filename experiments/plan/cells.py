@@ -17,7 +17,7 @@ from cgope.runtime.validation import check_number
 
 from ..environments import Environment
 from ..fingerprint import code_digest, digest, targets
-from ..learning.scoring import GIVEN, Pooled, with_clusters
+from ..learning.scoring import GIVEN, Learner, Pooled, with_clusters
 from ..run import repetition
 from ..run.repetition import Cell
 from .grid import Point, Settings
@@ -98,7 +98,7 @@ def _instantiate(key: str, node: Any, **options: Any) -> Any:
         raise InputError(f"{key}: {cause}") from None
 
 
-def _learners(settings: Settings, environment: Any) -> dict[str, PolicyLearner]:
+def _learners(settings: Settings, environment: Any) -> dict[str, Learner]:
     entries = settings["learners"] or {}
     if not isinstance(entries, dict) or not all(isinstance(e, dict) for e in entries.values()):
         raise InputError(f"learners must map names to settings, not {entries!r}")
@@ -106,18 +106,29 @@ def _learners(settings: Settings, environment: Any) -> dict[str, PolicyLearner]:
         raise InputError(
             "environment must have a finite pool for learners: clustered, stress or matrix"
         )
-    learners = {}
-    for name, own in entries.items():
+    return {
+        str(name): _learner(str(name), settings["learner"] or {}, own, environment)
+        for name, own in entries.items()
+    }
+
+
+def _learner(name: str, shared: Settings, own: Settings, environment: Any) -> Learner:
+    """An entry that names a class of its own does not get the shared keys."""
+    if own.get("_target_", shared.get("_target_")) == shared.get("_target_"):
+        learner = _instantiate("learner", shared | own)
+    else:
+        learner = _instantiate(f"learners.{name}", own)
+    if not isinstance(learner, Learner):
+        raise InputError(f"learners.{name} needs the methods fit and predict_proba")
+    if isinstance(learner, PolicyLearner):
         require_extra()
-        learner = _instantiate("learner", (settings["learner"] or {}) | own)
         if learner.clusters == GIVEN and not hasattr(environment, "given_clusters"):
             raise InputError("learner.clusters is given, but this environment gives none")
         try:
             checked_budget(with_clusters(learner, environment))
         except InputError as error:
             raise InputError(f"learner.{error}") from None
-        learners[str(name)] = learner
-    return learners
+    return learner
 
 
 def _callables(key: str, nodes: Any) -> dict[str, Estimator]:

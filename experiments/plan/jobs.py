@@ -108,7 +108,7 @@ def _check(config: Settings) -> None:
         )
     _check_keys("", config, KEYS)
     _check_keys("runner.", config["runner"], ("backend", "n_jobs", "address", "checkpoint_dir"))
-    _check_keys("figure.", config["figure"], ("kind", "columns", "hide"))
+    _check_keys("figure.", config["figure"], ("kind", "columns", "hide", "numerator"))
     _check_keys("table.", config["table"], ("metrics", "published"))
     check_number("repetitions", config["repetitions"], 1, MAX_REPETITIONS, whole=True)
     runner = config["runner"]

@@ -3,15 +3,19 @@
 import itertools
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 
 from cgope import InputError
 
 from ..fingerprint import digest
+
+PATHS = ("output_dir", "runner.checkpoint_dir", "environment.path", "environment.items_path")
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,7 @@ class Override:
 def parse(texts: Sequence[str], multirun: bool) -> list[list[Override]]:
     """The overrides of each job: one job, or with `multirun` the product of the swept values."""
     choices = []
-    for text in texts:
+    for text in (_as_typed(text, multirun) for text in texts):
         parsed = _parse_one(text)
         key = parsed.key_or_group
         if re.match(r"hydra[./]", key) and key != "hydra.searchpath":
@@ -52,6 +56,24 @@ def parse(texts: Sequence[str], multirun: bool) -> list[list[Override]]:
     return [list(job) for job in itertools.product(*choices)]
 
 
+def _as_typed(text: str, multirun: bool) -> str:
+    """Quote a path that Hydra would refuse, or read as a number: 2026_03 is not 202603."""
+    key, _, value = text.partition("=")
+    if key not in PATHS or re.fullmatch(r"null|['\"\[].*|(choice|range)\(.*|", value):
+        return text
+    paths = value.split(",") if multirun else [value]
+    return f"{key}={','.join(map(_quoted_if_needed, paths))}"
+
+
+def _quoted_if_needed(path: str) -> str:
+    with suppress(InputError):
+        parsed = _parse_one(f"path={path}")
+        # Backslashes are Hydra's own escapes.
+        if not parsed.is_sweep_override() and (parsed.value() == path or "\\" in path):
+            return path
+    return QuotedString(path, Quote.single).with_quotes()
+
+
 def _parse_one(text: str) -> Any:
     try:
         return OverridesParser.create().parse_overrides([text])[0]
@@ -59,7 +81,7 @@ def _parse_one(text: str) -> Any:
         reason = str(error).splitlines()[0]
         raise InputError(
             f"cannot read {text!r} as KEY=VALUE ({reason}); a value with unusual characters needs "
-            "inner quotes, as in \"output_dir='a (b)'\""
+            "inner quotes, as in \"title='a (b)'\""
         ) from None
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from cgope import Candidates, Estimate, PolicyLearner, Replay, Unavailable
+from cgope import Candidates, Estimate, Replay, Unavailable
 from cgope.estimation import apply_estimators
 from cgope.estimators import Estimator
 from cgope.proxies import Proxy
@@ -16,7 +16,7 @@ from cgope.runtime.validation import check_number
 
 from ..environments import Environment
 from ..fingerprint import code_digest
-from ..learning.scoring import learned_value
+from ..learning.scoring import Learner, learned_value
 
 Record = dict[str, Any]
 
@@ -35,7 +35,7 @@ class Cell:
     scale: float
     estimators: dict[str, Estimator]
     measures: dict[str, Estimator]
-    learners: dict[str, PolicyLearner]
+    learners: dict[str, Learner]
 
     @property
     def names(self) -> list[str]:
