@@ -7,7 +7,7 @@ defaults:
   - override /proxy: nearest
   - _self_
 title: The recommended estimate and its interval, in worlds that are hard for it
-# A block is one setting. Those named held_out played no part in the design of release 0.1's method.
+# A block is one setting. All were seen while the method was designed, those named held_out too.
 grid:
   paper: { environment.seed: 0 }
   waves: { environment.seed: 1, environment.shape: waves }
