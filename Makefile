@@ -6,34 +6,55 @@ SMOKE := n=200 repetitions=3 output_dir=outputs/smoke
 SWAPS := $(BIN)/cgope-sweep experiment=calibration_swaps
 KUAIREC := environment.label=KuaiRec environment.path=data/kuairec/matrix.parquet \
 	environment.item=video_id environment.reward=liked
+STAND_IN := environment.path=data/open-bandit-rebuilt output_dir=results/open-bandit-rebuilt \
+	"environment.label=\"rebuilt from the full release's item counts, without real contexts\""
+DELICIOUS := output_dir=results/delicious environment.label=Delicious \
+	environment.path=data/tags/delicious.arff.gz
+BIBTEX := output_dir=results/bibtex environment.path=data/tags/bibtex.arff.gz
 
-.PHONY: reproduce calibrate calibrate-real stand-in test smoke figures parity bench
+.PHONY: reproduce studies studies-real calibrate calibrate-real stand-in test smoke figures parity bench
 
 # Overrides go in ARGS: make reproduce ARGS="repetitions=20"
 reproduce: $(VENV)/.installed
 	$(BIN)/cgope-reproduce $(ARGS)
 
+studies: $(VENV)/.installed data/open-bandit-rebuilt
+	$(BIN)/cgope-sweep 'experiment=[readings_tables,readings_nearest]' $(STAND_IN)
+	$(BIN)/cgope-reproduce \
+		'experiment=[readings_mean,readings_noise,leaderboard,proxies,proxies_pairwise]'
+
+# docs/real-data.md says what to put in data/.
+studies-real: $(VENV)/.installed
+	$(BIN)/cgope-sweep 'experiment=[leaderboard_swaps,proxies_swaps,potec_tags]' $(DELICIOUS)
+	$(BIN)/cgope-sweep 'experiment=[leaderboard_swaps,proxies_swaps,potec_tags]' $(BIBTEX) \
+		environment.label=Bibtex
+	$(BIN)/cgope-sweep 'experiment=[leaderboard_swaps,proxies_swaps]' output_dir=results/kuairec \
+		$(KUAIREC)
+	$(BIN)/cgope-sweep 'experiment=[generators,potec_matrix]' output_dir=results/kuairec \
+		$(KUAIREC) environment.items_path=data/kuairec/videos.csv
+	$(BIN)/cgope-sweep --redraw results
+
 calibrate: $(VENV)/.installed
 	$(BIN)/cgope-reproduce 'experiment=[calibration,calibration_swaps]' $(ARGS)
 
-# docs/recommended.md says what to put in data/.
+# docs/real-data.md says what to put in data/.
 calibrate-real: $(VENV)/.installed
-	$(SWAPS) output_dir=results/delicious environment.label=Delicious \
-		environment.path=data/tags/delicious.arff.gz
+	$(SWAPS) $(DELICIOUS)
 	$(SWAPS) output_dir=results/kuairec $(KUAIREC)
-	$(SWAPS) output_dir=results/bibtex "environment.label='Bibtex (held out)'" \
-		environment.path=data/tags/bibtex.arff.gz
+	$(SWAPS) $(BIBTEX) "environment.label='Bibtex (held out)'"
 	$(BIN)/cgope-sweep experiment=calibration_matrix output_dir=results/kuairec $(KUAIREC) \
 		environment.items_path=data/kuairec/videos.csv
 	for folder in results/calibration_swaps results/*/calibration_swaps; do \
 		$(BIN)/python scripts/record_release.py $$folder || exit; done
 	$(BIN)/cgope-sweep --redraw results
 
-stand-in: $(VENV)/.installed
-	$(BIN)/python scripts/rebuild_open_bandit.py data/open-bandit-rebuilt
+stand-in: $(VENV)/.installed data/open-bandit-rebuilt
 	$(BIN)/cgope-reproduce 'experiment=[table1,table2,table3,table4,table5]' repetitions=50 \
-		environment.path=data/open-bandit-rebuilt output_dir=results/open-bandit-rebuilt \
-		"environment.label=\"rebuilt from the full release's item counts, without real contexts\""
+		$(STAND_IN)
+
+data/open-bandit-rebuilt: scripts/rebuild_open_bandit.py | $(VENV)/.installed
+	$(BIN)/python $< $@
+	touch $@
 
 test: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

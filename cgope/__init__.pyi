@@ -10,6 +10,7 @@ from .learning.learner import PolicyLearner as PolicyLearner
 from .obp import from_obp as from_obp
 from .proxies.classes import Classes as Classes
 from .proxies.kmeans import KMeans as KMeans
+from .proxies.learned import LearnedProxies as LearnedProxies
 from .proxies.nearest import Nearest as Nearest
 from .replay import Replay as Replay
 from .report.learned import Learned as Learned

@@ -71,7 +71,7 @@ def estimate(
     Parameters
     ----------
     target : the new candidates of each event, with the final policy's probabilities or scores
-    proxy : `Nearest()` (the default), `KMeans(k)` or `Classes(labels)`, for PIPS and PDR
+    proxy : `Nearest()` (the default), `KMeans(k)`, `Classes(labels)` or `LearnedProxies()`
     reward_model : `CrossFit(estimator)` or `Predictions(...)`, for DM, DR, IDR and PDR
     prediction_scale : multiplies every prediction, to study a misspecified model
     estimators : names among IPS, SNIPS, DM, DR, IIPS, IDR, PIPS and PDR (these by default) and

@@ -11,6 +11,7 @@ from .data.candidates import Candidates
 from .data.log import Log, check_candidates
 from .data.ragged import Lists
 from .proxies import Proxy
+from .proxies.learned import LearnedProxies
 from .rewards import Fitted, RewardModel
 from .runtime.validation import Floats, InputError, Ints, Unavailable, check_number, read_only
 from .weights import Support
@@ -70,7 +71,10 @@ class Replay:
     @property
     def proxy_weight_parts(self) -> Floats:
         """(events, 2): the share of `proxy_weights` due to the target's old and new items."""
-        return self._once(type(self.proxy).weights, self.proxy, self.log, self.candidates)
+        arguments = self.proxy, self.log, self.candidates
+        if isinstance(self.proxy, LearnedProxies) and self.reward_model is not None:
+            return self._once(_learned_weights, *arguments, self._fitted, self.prediction_scale)
+        return self._once(type(self.proxy).weights, *arguments)
 
     @property
     def predictions(self) -> Floats:
@@ -114,6 +118,12 @@ class Replay:
             result: Any = compute(*arguments)
             self._computed[key] = read_only(result) if isinstance(result, np.ndarray) else result
         return self._computed[key]
+
+
+def _learned_weights(
+    proxy: LearnedProxies, log: Log, target: Candidates, fitted: Fitted, scale: float
+) -> Floats:
+    return proxy.weights(log, target, scale * fitted.shown)
 
 
 def model_is_fitted(target: Replay) -> bool:

@@ -118,12 +118,12 @@ def _run(command: str, options: argparse.Namespace, everything: bool) -> int:
 def _jobs(options: argparse.Namespace, everything: bool) -> list["Job"]:
     from .plan.jobs import plan
     from .plan.overrides import changes_results
-    from .plan.rerun import check_unchanged, saved_config
+    from .plan.rerun import check_unchanged, saved_config, saved_overrides
 
     texts, saved = options.overrides, None
     if options.rerun:
         saved = saved_config(options.rerun.expanduser())
-        texts = [f"experiment={saved['experiment']}", *saved["overrides"], *texts]
+        texts = [*saved_overrides(saved, everything), *texts]
     jobs = plan(
         texts, multirun=options.multirun, config_dirs=options.config_dir, everything=everything
     )

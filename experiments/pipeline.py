@@ -58,13 +58,12 @@ def _lock(folder: Path) -> Any:
 
 
 def _run_together(runner: Runner, jobs: list[Job]) -> None:
-    wanted = [(cell, job.config["repetitions"]) for job in jobs for cell in job.cells]
-    finished = iter(runner.repeat(wanted))
-    records = [[next(finished) for _ in job.cells] for job in jobs]
+    finished = iter(runner.repeat([block for job in jobs for row in job.worlds for block in row]))
+    records = [[[next(finished) for _ in row] for row in job.worlds] for job in jobs]
     pairs = list(zip(jobs, records, strict=True))
     known = iter(runner.truths([one for job, rows in pairs for one in truth_requests(job, rows)]))
     for job, rows in pairs:
-        truths = [next(known) for _ in job.cells]
+        truths = [[next(known) for _ in row] for row in job.worlds]
         results = tabulate(job, rows, truths)
         if moved := results.write(job.folder):
             print(f"Moved the results of other settings to {moved}", file=sys.stderr)

@@ -37,6 +37,7 @@ def extract(package: Path) -> dict[str, bytes]:
                 f"random/{campaign}/{campaign}.csv": files.RANDOM_COLUMNS,
                 f"random/{campaign}/item_context.csv": files.ITEM_COLUMNS,
                 f"bts/{campaign}/{campaign}.csv": files.TS_COLUMNS,
+                f"bts/{campaign}/item_context.csv": files.ITEM_COLUMNS,
             }.items():
                 table = pd.read_csv(io.BytesIO(read(f"obp/dataset/obd/{name}")), dtype=str)
                 contents[name] = table[columns].to_csv(index=False, lineterminator="\n").encode()

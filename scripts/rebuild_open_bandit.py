@@ -51,9 +51,8 @@ def main() -> None:
         # Of the Thompson sampler's log, only the totals are used.
         table = pa.table(with_contexts(log) if policy == "random" else log)
         pyarrow.csv.write_csv(table, folder / "all.csv")
-    items = "random/all/item_context.csv"
-    with zipfile.ZipFile(SAMPLE) as sample:
-        (root / items).write_bytes(sample.read(items))
+        with zipfile.ZipFile(SAMPLE) as sample:
+            sample.extract(f"{policy}/all/item_context.csv", root)
 
 
 if __name__ == "__main__":

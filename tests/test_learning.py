@@ -15,7 +15,9 @@ from studies import read
 
 import cgope
 from cgope import cli
+from cgope.data.candidates import take
 from cgope.learning import METHODS
+from cgope.learning.learner import catalogue, fitted_stages
 
 pytest.importorskip("jax")
 N_ITEMS = 12
@@ -104,6 +106,37 @@ def test_the_limiting_cases_are_the_baselines():
 
     assert policy(clusters=1, second_stage="pointwise") == pytest.approx(policy("regression"))
     assert policy(clusters=np.arange(N_ITEMS)) == pytest.approx(policy("dr-pg"), abs=1e-6)
+
+
+@pytest.mark.parametrize("method", ["ips-pg", "dr-pg"])
+def test_two_towers_serve_a_new_item_by_its_features(method, tmp_path):
+    """Item 11 was never shown. It is the best for taste 1, and its features are like 10's."""
+    log, offer = world(reachable=11), cgope.Candidates.from_lists([[11, 3]] * 2)
+    per_item, towers = (learner(method, two_tower=flag).fit(log) for flag in (False, True))
+    towers.save(tmp_path / "towers.npz")
+    found = dense(
+        cgope.PolicyLearner.load(tmp_path / "towers.npz").predict_proba([[0], [1]], offer)
+    )
+
+    assert not dense(per_item.predict_proba([[0], [1]], offer))[:, 11].any()
+    assert found[:, 11] == pytest.approx([0, 1], abs=0.1)
+
+
+def test_the_greedy_policy_shows_the_best_item_by_both_steps_of_the_model():
+    fitted = learner(greedy=True).fit(world())
+    first_stage, model = fitted_stages(fitted)
+    contexts, every = np.array([[0.0], [1.0]]), take(catalogue(N_ITEMS, 2), np.arange(2))
+    clusters = every._replace(items=fitted.clusters_[every.items])
+    predicted = (model.f(contexts, every) + model.g(contexts, clusters)).reshape(2, -1)
+
+    assert first_stage is None
+    assert list(fitted.predict_proba(contexts).items) == list(predicted.argmax(axis=1)) == [3, 11]
+
+
+@pytest.mark.parametrize(("method", "flag"), [("potec", "two_tower"), ("dr-pg", "greedy")])
+def test_an_option_of_another_method_is_refused(method, flag):
+    with pytest.raises(cgope.InputError, match=flag):
+        learner(method, **{flag: True}).fit(world(60))
 
 
 def test_it_acts_within_ragged_candidates(potec):

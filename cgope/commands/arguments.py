@@ -89,6 +89,8 @@ def _learn(command: argparse.ArgumentParser) -> None:
 
     add = command.add_argument_group("method").add_argument
     add("--method", choices=["potec", "dr-pg", "ips-pg", "regression"], default="potec")
+    about = "dr-pg and ips-pg see the items' features, and so can serve new items"
+    add("--two-tower", action="store_true", help=about)
     add("--clusters", type=int, metavar="K", help="how many POTEC learns (default: 30)")
     add("--cluster-by", choices=["features", "rewards"], help="default: the items' features")
     add("--cluster-column", metavar="COL", help="the column of --items that gives the clusters")

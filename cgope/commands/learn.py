@@ -52,6 +52,7 @@ def learn(
     decimal: str = ".",
     seed: int = 0,
     progress: Callable[[str], None] | None = None,
+    two_tower: bool = False,
 ) -> Learned:
     """Learn a policy from the log, and apply it to some requests: `cgope learn`.
 
@@ -66,8 +67,11 @@ def learn(
     clusters, cluster_by : how many POTEC learns (30), from "features" (the default) or "rewards"
     cluster_column : the column of `items` that gives its clusters instead
     allow_unreachable : also choose clusters that the logger could never show
+    two_tower : "dr-pg" and "ips-pg" see the items' features, and so can serve new items
     """
     _check_settings(method, clusters, cluster_by, cluster_column, seed)
+    if two_tower and not method.endswith("-pg"):
+        raise InputError("--two-tower goes with --method dr-pg or ips-pg")
     require_extra()
     options = InputOptions(
         context=listed(context),
@@ -99,6 +103,7 @@ def learn(
         unreachable="allow" if allow_unreachable else "mask",
         informed=method == "potec",
         seed=seed,
+        two_tower=two_tower,
     )
     served = Served(requests.ids, requests.contexts, requests.candidates)
     check_size(served, inputs, learner)
@@ -221,6 +226,17 @@ def _cautions(inputs: Inputs, requests: Requests, held_out: Ints, in_apply: bool
         )
 
 
+def _fate_of_unreachable(learner: PolicyLearner) -> str:
+    if learner.two_tower:
+        return "served by their features"
+    if learner.unreachable == "allow":
+        return "allowed"
+    advice = "masked; --allow-unreachable trusts the model on them"
+    if learner.method == "potec":
+        return advice
+    return f"{advice}, and --two-tower serves them by their features"
+
+
 def _notes(learner: PolicyLearner, inputs: Inputs, requests: Requests) -> Iterator[str]:
     if learner.method == "potec" and learner.second_stage_ == "pointwise":
         yield (
@@ -232,11 +248,7 @@ def _notes(learner: PolicyLearner, inputs: Inputs, requests: Requests) -> Iterat
         what = f"{len(hidden):,} items, such as {inputs.catalogue[hidden[0]].as_py()!r}"
         if learner.method == "potec":
             what = f"{len(learner.unreachable_):,} clusters, which hold {what}"
-        outcome = "masked; --allow-unreachable trusts the model on them"
-        yield (
-            f"The logger could not reach {what}. "
-            f"They are {outcome if learner.unreachable == 'mask' else 'allowed'}."
-        )
+        yield f"The logger could not reach {what}. They are {_fate_of_unreachable(learner)}."
     if len(logged_positions(inputs)[0]):
         yield "Each position is filled on its own, so an item can be drawn for several of them."
     for table, dropped in {"the events": inputs.dropped, "--apply": requests.dropped}.items():

@@ -35,7 +35,7 @@ from . import METHODS, archive, require_extra, stages
 from .first_stage import FirstStage, fit_first_stage
 from .networks import Budget
 from .profiles import reward_profiles
-from .regressors import Model, Split, fit_pointwise, fit_two_steps
+from .regressors import Model, Split, fit_pointwise, fit_two_steps, scaled_items
 
 VALIDATION_FOLDS = 5
 MAX_CLUSTERS = 50_000
@@ -76,6 +76,9 @@ class PolicyLearner(BaseEstimator):
     informed : the network's logits also get a learned multiple of the prediction for each cluster's
         pick. That is not in the paper; it helps where the candidates differ between requests.
     train_first_stage : False leaves the choice of cluster uniform
+    two_tower : "dr-pg" and "ips-pg" score an item by a network of its features, not by weights of
+        its own. They then learn from similar items, and serve those that the logger never showed.
+    greedy : "potec" has no first stage, and shows the candidate that its regressor predicts best
 
     Attributes
     ----------
@@ -84,6 +87,8 @@ class PolicyLearner(BaseEstimator):
     second_stage_ : what served; "pointwise" where the log has no pairs, and None for "ips-pg"
     n_pairs_ : the pairs behind it
     """
+
+    two_tower = greedy = False  # for pickles of release 0.1
 
     def __init__(
         self,
@@ -100,6 +105,8 @@ class PolicyLearner(BaseEstimator):
         informed: bool = False,
         train_first_stage: bool = True,
         seed: int = 0,
+        two_tower: bool = False,
+        greedy: bool = False,
     ) -> None:
         self.method = method
         self.clusters = clusters
@@ -113,6 +120,8 @@ class PolicyLearner(BaseEstimator):
         self.informed = informed
         self.train_first_stage = train_first_stage
         self.seed = seed
+        self.two_tower = two_tower
+        self.greedy = greedy
 
     def fit(
         self,
@@ -146,15 +155,16 @@ class PolicyLearner(BaseEstimator):
             np.bincount(self.clusters_[_explored(log)], minlength=self.clusters_.max() + 1) > 0
         )
         self.unreachable_ = np.flatnonzero(~reached)
-        self._open = reached | (self.unreachable == "allow")
+        self._open = reached | (self.unreachable == "allow" or self.two_tower)
         self._first = None
-        if self.train_first_stage and len(reached) > 1:
+        if self.train_first_stage and not self.greedy and len(reached) > 1:
             say(f"Training the policy network, over {len(reached):,} choices")
             stage = candidates, self.clusters_, self._model, self.unreachable == "mask"
             fitted, held_out = (stages.gains(log, events, *stage) for events in parts)
             unit = log.rewards.std() or 1.0
+            items = scaled_items(log, parts.training) if self.two_tower else None
             self._first = fit_first_stage(
-                fitted, held_out, len(reached), unit, self.informed, budget
+                fitted, held_out, len(reached), unit, self.informed, budget, items
             )
         return self
 
@@ -209,13 +219,16 @@ class PolicyLearner(BaseEstimator):
         return learner
 
     def _policy(self, contexts: Floats, lists: Lists) -> tuple[Floats, Ints, Floats, Flags]:
-        needed = self.informed or len(self._open) < len(self.clusters_)
+        needed = self.informed or self.greedy or len(self._open) < len(self.clusters_)
         model = self._model if needed else Model()
-        clusters, items, _ = found = stages.second_stage(model, self.clusters_, contexts, lists)
+        clusters, items, predictions = found = stages.second_stage(
+            model, self.clusters_, contexts, lists
+        )
         is_open = self._open[clusters.items]
         logits = self._first.logits(contexts, found) * is_open if self._first else 0.0
-        logits = np.where(stages.unless_empty(clusters, is_open), logits, -np.inf)
-        probabilities = softmax(clusters.offsets, logits, 1.0)
+        scores, temperature = (predictions, 0.0) if self.greedy else (logits, 1.0)
+        scores = np.where(stages.unless_empty(clusters, is_open), scores, -np.inf)
+        probabilities = softmax(clusters.offsets, scores, temperature)
         kept = probabilities > 0
         return clusters.sum(kept), items[kept], probabilities[kept], clusters.sum(is_open) == 0
 
@@ -265,8 +278,12 @@ def checked_budget(learner: PolicyLearner) -> Budget:
     check_choice("cluster_by", learner.cluster_by, ["features", "rewards"])
     check_choice("second_stage", learner.second_stage, ["pairwise", "pairs_only", "pointwise"])
     check_choice("unreachable", learner.unreachable, ["mask", "allow"])
-    check_choice("informed", learner.informed, [True, False])
-    check_choice("train_first_stage", learner.train_first_stage, [True, False])
+    for name in ("informed", "train_first_stage", "two_tower", "greedy"):
+        check_choice(name, getattr(learner, name), [True, False])
+    if learner.two_tower and not learner.method.endswith("-pg"):
+        raise InputError(f"two_tower is for dr-pg and ips-pg; {learner.method} sees item features")
+    if learner.greedy and learner.method != "potec":
+        raise InputError(f"greedy is for potec, not {learner.method}")
     if learner.regressor is not None:
         check_learner("regressor", learner.regressor)
         if is_classifier(learner.regressor):

@@ -83,6 +83,12 @@ class Model:
         return self.of_cluster(contexts, clusters) if self.of_cluster else 0.0
 
 
+def scaled_items(log: Log, events: Ints) -> Floats:
+    """Every item's features, on the scale of those shown at these events."""
+    features = item_features(log)
+    return Scaler.of(features[log.items[events]])(features)
+
+
 def fit_pointwise(log: Log, split: Split, estimator: Any, budget: Budget) -> Regressor:
     """The networks, or a scikit-learn estimator if one is given."""
     train, features = split.training, item_features(log)
@@ -91,7 +97,7 @@ def fit_pointwise(log: Log, split: Split, estimator: Any, budget: Budget) -> Reg
         return Wrapped(learners.fit(estimator, design, log.rewards[train], budget.seed), features)
     from . import training
 
-    scaler, items = Scaler.of(log.contexts[train]), Scaler.of(features[log.items[train]])(features)
+    scaler, items = Scaler.of(log.contexts[train]), scaled_items(log, train)
     centre, unit = log.rewards[train].mean(), log.rewards[train].std() or 1.0
 
     def data(events: Ints) -> tuple[int, Callable[[Ints], training.Batch]]:
@@ -121,7 +127,7 @@ def fit_two_steps(
     if not (pairs := count_pairs(groups, log.items[train])):
         return None
     shown = shown_lists(log, np.arange(len(log)))
-    scaler, items = Scaler.of(log.contexts[train]), Scaler.of(features[log.items[train]])(features)
+    scaler, items = Scaler.of(log.contexts[train]), scaled_items(log, train)
     width = log.contexts.shape[1] if log.contexts.shape[1] * items.shape[1] <= MAX_PRODUCTS else 0
     contexts = np.column_stack([scaler(log.contexts)[:, :width], np.ones(len(log))])
     left = log.rewards - start.f(log.contexts, shown)

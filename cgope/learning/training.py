@@ -32,6 +32,13 @@ def policy_loss(parameters: Any, contexts: Any, gains: Any, hints: Any = 0.0) ->
     return -jnp.sum(jax.nn.softmax(logits) * jnp.where(jnp.isnan(gains), 0, gains))
 
 
+def two_tower_loss(parameters: Any, contexts: Any, gains: Any, items: Any, hints: Any = 0.0) -> Any:
+    """The same, where a network of its features gives each item's column of the output layer."""
+    layers, (of_item, mixing), trust = parameters
+    head = mixing @ features(of_item, items).T
+    return policy_loss((layers, head, trust), contexts, gains, hints)
+
+
 def regression_loss(parameters: Any, contexts: Any, items: Any, rewards: Any, counted: Any) -> Any:
     of_context, of_item, mixing = parameters
     predicted = jnp.sum(

@@ -17,4 +17,6 @@ hidden_effect: 0.25   # the spread of an item effect that no feature shows
 logger_skill: 0.25    # the logger is a softmax of this multiple of the true logit,
 logger_noise: 0.5     # plus normal noise per user and item
 cluster_noise: 0.0    # the share of items whose given cluster is drawn at random
+n_centres: null       # if fewer than the clusters, these share centres, and features cannot tell them apart
+fresh_users: 0        # if any, policies are scored on this many users that no log has
 seed: 0

@@ -7,4 +7,7 @@ campaign: all      # all (80 items), men (34) or women (46)
 keep: 0.5          # the share of the items that the logger keeps
 selection: first   # first, or random: one draw, nested across the values of keep
 thompson_draws: 100000
-seed: 0            # of the selection and the Thompson draws
+categories: sorted # the items' categories are numbered by their hashes; or shuffled, or one_hot
+item_file: random  # whose item file is read: the uniform policy's, or that of bts
+truth_from: thompson_log   # or uniform_log: the target's IPS estimate on all items' uniform events
+seed: 0            # of the selection, the shuffle and the Thompson draws

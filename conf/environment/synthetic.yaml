@@ -19,5 +19,7 @@ beta_std: 1.0
 gamma_std: 1.0
 zeta_std: 1.0
 temperature: 1.0   # of both softmax policies
+noise: request     # a system's score noise is drawn anew at each request; item: once for each item
+n_contexts: null   # if set, every request has one of this many contexts
 seed: 0            # draws the features and coefficients
 truth_requests: 131072  # at least this many requests are simulated for the true value

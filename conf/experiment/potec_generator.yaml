@@ -5,6 +5,7 @@ defaults:
   - override /estimators: []
   - _self_
 title: "POTEC behind a new generator, whose 50 candidates differ between requests"
+reproduce_per_world: null
 learners:
   POTEC informed: { method: potec, informed: true }
 environment:

@@ -6,6 +6,7 @@ defaults:
   - _self_
 title: "POTEC on a fully observed table"
 reproduce: false   # it needs environment.path
+reproduce_per_world: null
 learners:
   POTEC informed: { method: potec, informed: true }
 environment:

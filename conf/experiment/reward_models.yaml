@@ -1,5 +1,6 @@
 # @package _global_
 title: The same comparisons under three reward models
+reproduce_per_world: 5
 grid:
   size:
     n: [500, 2000, 4000]

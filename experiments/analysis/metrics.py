@@ -3,41 +3,72 @@
 from functools import cache
 
 import numpy as np
+import pandas as pd
 
 from cgope.runtime.validation import Floats
 
 DRAWS = 4000
 COLUMNS = ["mse", "mse_se", "bias", "bias_se", "squared_bias", "variance", "repetitions"]
+# The least share of an MSE that counts as squared bias, so that ratios of biases stay finite.
+LEAST_BIAS = 1e-6
 
 
-def standard_error(values: Floats) -> float:
-    """Of the mean of independent values."""
-    return float(values.std(ddof=1) / np.sqrt(len(values))) if len(values) > 1 else np.nan
+def standard_error(values: Floats, per_world: int | None = None) -> float:
+    """Of the mean of values that are independent, or whose runs of `per_world` are."""
+    if per_world is None:
+        return float(values.std(ddof=1) / np.sqrt(len(values))) if len(values) > 1 else np.nan
+    worlds = np.arange(len(values)) // per_world
+    sums = np.bincount(worlds, np.nan_to_num(values - np.nanmean(values)))
+    return float(np.sqrt(len(sums) * sums.var(ddof=1)) / np.isfinite(values).sum())
 
 
-def summarise(estimates: Floats, truth: float) -> dict[str, float]:
+def summarise(
+    estimates: Floats, truth: Floats | float, per_world: int | None = None
+) -> dict[str, float]:
     """NaN marks a repetition without an estimate; `repetitions` counts the others."""
-    errors = estimates[~np.isnan(estimates)] - truth
+    every = estimates - truth
+    errors = every[~np.isnan(every)]
     if not len(errors):
         return dict.fromkeys(COLUMNS, np.nan) | {"repetitions": 0}
+    squared_bias, variance = errors.mean() ** 2, errors.var()
+    if per_world:
+        squared_bias, variance = (draws[0] for draws in pooled(every, per_world))
     return {
         "mse": np.mean(errors**2),
-        "mse_se": standard_error(errors**2),
+        "mse_se": standard_error((every if per_world else errors) ** 2, per_world),
         "bias": errors.mean(),
-        "bias_se": standard_error(errors),
-        "squared_bias": errors.mean() ** 2,
-        "variance": errors.var(),
+        "bias_se": standard_error(every if per_world else errors, per_world),
+        "squared_bias": squared_bias,
+        "variance": variance,
         "repetitions": len(errors),
     }
 
 
+def pooled(errors: Floats, per_world: int) -> tuple[Floats, Floats]:
+    """Draws of the squared bias and the variance within a world, averaged over the worlds.
+
+    The square of a few logs' mean error is too large by their variance over their number. So the
+    squared bias is what the unbiased variance leaves of the MSE.
+    """
+    by_world = pd.Series(errors).groupby(np.arange(len(errors)) // per_world)
+    mse = mean_draws(errors**2, per_world)
+    variance = mean_draws(by_world.transform("var").to_numpy(), per_world)
+    variance = np.minimum(variance, (1 - LEAST_BIAS) * mse)
+    return mse - variance, variance
+
+
 @cache
-def _resamples(repetitions: int) -> np.ndarray:
-    """How often each draw takes each repetition. The first row is the observed sample."""
-    rng = np.random.default_rng(0)
+def _resamples(repetitions: int, per_world: int | None) -> np.ndarray:
+    """How often each draw takes each repetition. The first row is the observed sample.
+
+    Worlds are taken whole, and one fewer than there are, which makes the draws' variance unbiased.
+    """
+    rng, units = np.random.default_rng(0), np.arange(repetitions) // (per_world or 1)
+    n_units = int(units[-1]) + 1
+    size = n_units - 1 if per_world else n_units
     counts = np.ones((1 + DRAWS, repetitions), dtype=np.float32)
     for row in counts[1:]:
-        row[:] = np.bincount(rng.integers(repetitions, size=repetitions), minlength=repetitions)
+        row[:] = np.bincount(rng.integers(n_units, size=size), minlength=n_units)[units]
     return counts
 
 
@@ -48,13 +79,13 @@ def normals(name: str, *shape: int) -> Floats:
     return draws
 
 
-def mean_draws(values: Floats) -> Floats:
+def mean_draws(values: Floats, per_world: int | None = None) -> Floats:
     """The observed mean of the repetitions that are not NaN, then its bootstrap draws.
 
     Every call resamples the same repetitions, so arithmetic on the results is paired.
     """
     defined = ~np.isnan(values)
-    counts = _resamples(len(values))
+    counts = _resamples(len(values), per_world)
     return ratio(counts @ np.where(defined, values, 0), counts @ defined.astype(float))
 
 

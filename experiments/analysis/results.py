@@ -29,6 +29,10 @@ class Results:
         return self.config["experiment"]
 
     @property
+    def dataset(self) -> str:
+        return "; ".join(self.cells["dataset"].unique())
+
+    @property
     def keys(self) -> list[str]:
         """The swept keys, which are the first columns of every table."""
         return list(self.summary.columns[: self.summary.columns.get_loc("dataset")])

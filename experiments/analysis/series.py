@@ -9,7 +9,7 @@ import pandas as pd
 
 from cgope.runtime.validation import Floats
 
-from .metrics import bootstrap, like_one_repetition, mean_draws, normals, ratio
+from .metrics import bootstrap, like_one_repetition, mean_draws, normals, pooled, ratio
 from .results import Results
 
 
@@ -21,6 +21,25 @@ class Outcome:
     estimates: pd.DataFrame  # a row per repetition, a column per estimator
     std_errors: pd.DataFrame = field(default_factory=pd.DataFrame)  # likewise
     measures: pd.DataFrame = field(default_factory=pd.DataFrame)
+    # Over several worlds, each repetition's `truth`, and for learners its `logged_truth`.
+    truths: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+    @property
+    def per_world(self) -> int | None:
+        """The repetitions in a world, if there are several worlds."""
+        return int(self.facts["per_world"]) if len(self.truths) else None
+
+    def mean(self, values: pd.Series) -> Floats:
+        """The mean of a number per repetition, then its paired bootstrap draws."""
+        return mean_draws(values.to_numpy(), self.per_world)
+
+    def over_logger(self, values: pd.Series | None = None) -> Floats:
+        """Draws of these values, or else of the truth, over the logging policy's value."""
+        if self.per_world:
+            values = self.truths["truth"] if values is None else values
+            return self.mean(values / self.truths["logged_truth"])
+        draws = self.facts["truth"] + 0 * normals("") if values is None else self.mean(values)
+        return draws / self.facts["logged_truth"]
 
     @cached_property
     def _draws(self) -> dict[str, dict[str, Floats]]:
@@ -32,7 +51,7 @@ class Outcome:
         A learner's metric is `value`: that of its policy over the logging policy's.
         """
         if metric == "value":
-            return mean_draws(self.estimates[estimator].to_numpy()) / self.facts["logged_truth"]
+            return self.over_logger(self.estimates[estimator])
         return self._draws[estimator][metric]
 
     def part_bias(self, part: str) -> Floats:
@@ -50,9 +69,15 @@ class Outcome:
 
     @property
     def _truths(self) -> Floats:
+        """Of one world, draws; of several, that of each repetition."""
+        if self.per_world:
+            return self.truths["truth"].to_numpy()
         return self.facts["truth"] + self.facts["truth_se"] * normals("truth")
 
     def _errors(self, values: pd.Series, truths: Floats | float) -> dict[str, Floats]:
+        if self.per_world:
+            squared, variance = pooled(values.to_numpy() - truths, self.per_world)
+            return {"mse": squared + variance, "bias": np.sqrt(squared), "variance": variance}
         bias, variance = bootstrap(values.to_numpy(), truths).values()
         if self.facts.get("resampled"):
             # More resamples cannot average away the luck of the one log that they come from. A
@@ -84,9 +109,11 @@ def series_of(results: Results) -> list[Series]:
             own = results.measures[results.measures["cell"] == number].set_index("repetition")
             measures = own.iloc[:, own.columns.get_loc("cell") + 1 :]
         facts = results.cells.iloc[number].to_dict()
-        outcomes[number] = Outcome(
-            facts, wide["estimate"][rows["estimator"].unique()], wide["std_error"], measures
-        )
+        truths = pd.DataFrame()
+        if facts.get("worlds", 1) > 1:
+            truths = rows.groupby("repetition").first().filter(["truth", "logged_truth"])
+        estimates = wide["estimate"][rows["estimator"].unique()]
+        outcomes[number] = Outcome(facts, estimates, wide["std_error"], measures, truths)
     found = []
     for block, axes in results.config["grid"].items():
         cells = results.cells[[block in names.split(" ") for names in results.cells["blocks"]]]
@@ -101,6 +128,12 @@ def series_of(results: Results) -> list[Series]:
             fixed = dict(zip(others, values, strict=True))
             found.append(Series(block, x, fixed, [outcomes[number] for number in group["cell"]]))
     return found
+
+
+def root_mse(curves: list[Series], estimator: str) -> Floats:
+    """Draws of the root of its mean MSE over all these cells."""
+    errors = [one.draws("mse", estimator) for series in curves for one in series.outcomes]
+    return np.sqrt(np.mean(errors, axis=0))
 
 
 def describe(values: dict[str, Any]) -> str:

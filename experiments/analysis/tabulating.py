@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -21,33 +22,45 @@ TRUTH_SHARE = 0.1
 TRUTH_BUDGET = 50
 
 
-def truth_requests(job: Job, records: list[list[Record]]) -> list[TruthRequest]:
-    """For each cell, how well its truth must be known. Cells of one environment share it."""
-    errors: dict[str, list[float]] = {}
+# For each point of a job and each of its worlds, a record per repetition.
+Records = list[list[list[Record]]]
+
+
+def truth_requests(job: Job, records: Records) -> list[TruthRequest]:
+    """For each point and world, how well its truth must be known. Cells may share one."""
+    least: dict[str, float] = {}
     events: dict[str, int] = {}
-    for cell, rows in zip(job.cells, records, strict=True):
-        for values in _values(cell, rows).values():
-            error = standard_error(values[~np.isnan(values[:, 0]), 0])
-            errors.setdefault(cell.truth_key, []).append(error)
-        drawn = sum(row["diagnostics"]["events"] for row in rows)
-        events[cell.truth_key] = max(events.get(cell.truth_key, 0), drawn)
-    # An estimator that is constant has no Monte Carlo error to compare with.
-    least = {
-        key: min((e for e in found if e > 1e-12), default=np.inf) for key, found in errors.items()
-    }
+    for blocks, worlds in zip(job.worlds, records, strict=True):
+        spreads = [_errors_of_the_means(blocks[0].cell, rows) for rows in worlds]
+        errors = np.sqrt((pd.DataFrame(spreads) ** 2).mean())
+        for (cell, _), rows in zip(blocks, worlds, strict=True):
+            # An estimator that is constant has no Monte Carlo error to compare with.
+            least[cell.truth_key] = min(
+                [least.get(cell.truth_key, np.inf), *errors[errors > 1e-12]]
+            )
+            drawn = sum(row["diagnostics"]["events"] for row in rows)
+            events[cell.truth_key] = max(events.get(cell.truth_key, 0), drawn)
     return [
         (cell, float(TRUTH_SHARE * least[cell.truth_key]), TRUTH_BUDGET * events[cell.truth_key])
-        for cell in job.cells
+        for blocks in job.worlds
+        for cell, _ in blocks
     ]
 
 
-def tabulate(job: Job, records: list[list[Record]], truths: list[Truth]) -> Results:
+def _errors_of_the_means(cell: Cell, rows: list[Record]) -> list[float]:
+    return [standard_error(v[~np.isnan(v[:, 0]), 0]) for v in _values(cell, rows).values()]
+
+
+def tabulate(job: Job, records: Records, truths: list[list[Truth]]) -> Results:
     cells, estimates, measures, summary = [], [], [], []
     for number, (point, cell) in enumerate(zip(job.points, job.cells, strict=True)):
-        rows, truth = records[number], truths[number]
+        rows = [row for world in records[number] for row in world]
+        sizes = [block.repetitions for block in job.worlds[number]]
+        per_world = sizes[0] if len(sizes) > 1 else None
+        known = _truth_columns(cell, truths[number], sizes)
         labels = point.keys | {"dataset": cell.environment.dataset}
         described = {"cell": number, "blocks": " ".join(point.blocks)}
-        cells.append(labels | described | _facts(cell, rows, truth))
+        cells.append(labels | described | _facts(cell, rows, truths[number], per_world))
         measured = pd.DataFrame([row["measures"] for row in rows], dtype=float)
         for name in cell.measures:
             if not any(name in (column, column.partition(".")[0]) for column in measured):
@@ -55,19 +68,18 @@ def tabulate(job: Job, records: list[list[Record]], truths: list[Truth]) -> Resu
         repetitions = point.keys | {"cell": number, "repetition": np.arange(len(rows))}
         measures.append(pd.DataFrame(repetitions).join(measured))
         for name, values in _values(cell, rows).items():
-            row: dict[str, Any] = (
-                labels | {"estimator": name} | summarise(values[:, 0], truth.value)
-            )
+            row: dict[str, Any] = labels | {"estimator": name}
+            row |= summarise(values[:, 0], known["truth"], per_world)
             if name == "PIPS" and "bias_old" in measured:
                 on_old = measured["bias_old"].mean()
                 row |= {"bias_old": on_old, "bias_new": row["bias"] - on_old}
-            if cell.learners and truth.logged:
-                value = row["bias"] + truth.value
-                row |= {"value": value, "relative_value": value / truth.logged}
-                row["relative_value_se"] = row["bias_se"] / abs(truth.logged)
+            if cell.learners and truths[number][0].logged:
+                relative = values[:, 0] / known.get("logged_truth", truths[number][0].logged)
+                row |= {"value": values[:, 0].mean(), "relative_value": relative.mean()}
+                row["relative_value_se"] = standard_error(relative, per_world)
             summary.append(row)
             columns = {"estimator": name, "estimate": values[:, 0], "std_error": values[:, 1]}
-            estimates.append(pd.DataFrame(repetitions | columns | {"truth": truth.value}))
+            estimates.append(pd.DataFrame(repetitions | columns | known))
     config = {"format_version": FORMAT_VERSION, "experiment": job.name, "overrides": job.overrides}
     config |= {key: job.config[key] for key in job.config if key not in ("output_dir", "runner")}
     config["warnings"] = list(_warnings(job, records, truths))
@@ -76,24 +88,41 @@ def tabulate(job: Job, records: list[list[Record]], truths: list[Truth]) -> Resu
     return Results(config, *tables, pd.concat(measures) if job.config["measures"] else None)
 
 
-def _facts(cell: Cell, rows: list[Record], truth: Truth) -> dict[str, float]:
-    facts = {"truth": truth.value, "truth_se": truth.std_error}
-    if truth.logged is not None:
-        facts["logged_truth"] = truth.logged
+def _truth_columns(cell: Cell, truths: list[Truth], sizes: list[int]) -> dict[str, Any]:
+    """What estimates.csv has of each repetition's world."""
+    columns = {"truth": np.repeat([truth.value for truth in truths], sizes)}
+    if len(truths) > 1:
+        columns["world"] = np.repeat(np.arange(len(truths)), sizes)
+        if cell.learners and truths[0].logged is not None:
+            columns["logged_truth"] = np.repeat(np.array([truth.logged for truth in truths]), sizes)
+    return columns
+
+
+def _facts(
+    cell: Cell, rows: list[Record], truths: list[Truth], per_world: int | None
+) -> dict[str, float]:
+    """Over several worlds, means."""
+    known = pd.DataFrame(truths, dtype=float)
+    facts = {"truth": known["value"].mean()}
+    facts["truth_se"] = np.linalg.norm(known["std_error"]) / len(truths)
+    if truths[0].logged is not None:
+        facts["logged_truth"] = known["logged"].mean()
     for name, values in pd.DataFrame([row["diagnostics"] for row in rows]).items():
-        facts |= {name: values.mean(), f"{name}_se": standard_error(values.to_numpy())}
-    return facts | {"resampled": cell.environment.resampled}
+        facts |= {name: values.mean(), f"{name}_se": standard_error(values.to_numpy(), per_world)}
+    facts["resampled"] = cell.environment.resampled
+    return facts | ({"worlds": len(truths), "per_world": per_world} if per_world else {})
 
 
-def _warnings(job: Job, records: list[list[Record]], truths: list[Truth]) -> Iterator[str]:
-    skipped = Counter(pair for rows in records for row in rows for pair in row["skipped"].items())
+def _warnings(job: Job, records: Records, truths: list[list[Truth]]) -> Iterator[str]:
+    rows = [row for worlds in records for world in worlds for row in world]
+    skipped = Counter(pair for row in rows for pair in row["skipped"].items())
     for (name, reason), count in skipped.items():
         yield (
             f"{name} has no value in {count} repetitions, because {reason}. The repetitions column "
             "counts the rest."
         )
-    yield from sorted({text for rows in records for row in rows for text in row["warnings"]})
-    pairs = zip(truths, truth_requests(job, records), strict=True)
+    yield from sorted({text for row in rows for text in row["warnings"]})
+    pairs = zip(chain(*truths), truth_requests(job, records), strict=True)
     if any(t.std_error >= goal and not cell.environment.resampled for t, (cell, goal, _) in pairs):
         yield (
             "a true value is less exact than a tenth of the Monte Carlo error; cells.csv has its "

@@ -43,11 +43,20 @@ def answer(log: Log, target: Replay, reward_range: Sequence[float]) -> dict[str,
 
 def without_scores(log: Log, target: Replay) -> dict[str, float]:
     """The interval and the verdict from both systems' probabilities alone."""
+    return _record(_assessed(_unscored(target)))
+
+
+def recommended_without_scores(log: Log, target: Replay) -> Estimate:
+    """`recommended` on what the other estimators use: probabilities, and no scores."""
+    return recommended(log, _unscored(target))
+
+
+def _unscored(target: Replay) -> Replay:
     old, new = (
         Candidates(one.offsets, one.items, one.probabilities, index=one.index)
-        for one in (log.candidates, target.candidates)
+        for one in (target.log.candidates, target.candidates)
     )
-    return _record(_assessed(replace(target, log=with_candidates(log, old), candidates=new)))
+    return replace(target, log=with_candidates(target.log, old), candidates=new)
 
 
 def with_predictions(log: Log, target: Replay) -> float:

@@ -2,12 +2,80 @@
 
 from collections.abc import Iterator
 
-import numpy as np
+from cgope.runtime.validation import Floats
 
 from ..analysis.choices import EQUAL, correct_overall
 from ..analysis.markup import markdown_table
 from ..analysis.metrics import interval, ratio, standard_error
-from ..analysis.series import Series, describe
+from ..analysis.series import Outcome, Series, describe, root_mse
+
+
+def _where(series: Series, outcome: Outcome) -> str:
+    return describe({series.x: outcome.facts[series.x], **series.fixed})
+
+
+def _figure(draws: Floats) -> str:
+    return "{:.3g} [{:.3g}, {:.3g}]".format(*interval(draws))
+
+
+def _mse_table(all_series: list[Series], wanted: list[str]) -> str:
+    names = [name for name in wanted if name in all_series[0].outcomes[0].estimates]
+
+    def cell(draws: Floats) -> str:
+        return f"{draws[0]:.2e} ± {draws[1:].std():.0e}".replace("e-0", "e-")
+
+    rows = [
+        [_where(series, one), *(cell(one.draws("mse", name)) for name in names)]
+        for series in all_series
+        for one in series.outcomes
+    ]
+    return markdown_table(["Setting", *names], rows)
+
+
+def with_plain_rivals(all_series: list[Series]) -> Iterator[str]:
+    yield (
+        "The MSE, ± its Monte Carlo error, beside that of the model alone and of the log's mean "
+        "reward. Both systems have the same score noise here, so they are about equally good and "
+        "that mean is nearly right."
+    )
+    yield _mse_table(all_series, ["DR", "IDR", "PDR", "DM", "Log mean"])
+
+
+def proxies(all_series: list[Series]) -> Iterator[str]:
+    names = list(all_series[0].outcomes[0].estimates)
+    if "PDR" not in names:
+        return
+    others = [name for name in names if name != "PDR"]
+    rows = [
+        [
+            _where(series, o),
+            *(_figure(ratio(o.draws("mse", "PDR"), o.draws("mse", name))) for name in others),
+        ]
+        for series in all_series
+        for o in series.outcomes
+    ]
+    if all_series[0].block == "swaps":
+        own = root_mse(all_series, "PDR")
+        pooled = [ratio(own, root_mse(all_series, name)) ** 2 for name in others]
+        rows.append(["All", *map(_figure, pooled)])
+    yield (
+        "The MSE of PDR with learned proxies, over each other estimator's. `DR corrected` adds the "
+        "same residual model to its reward model."
+    )
+    yield markdown_table(["Setting", *others], rows)
+
+
+def pairwise(all_series: list[Series]) -> Iterator[str]:
+    yield "The MSE, ± its Monte Carlo error:"
+    yield _mse_table(all_series, ["DM", "DR", "IDR", "PDR"])
+    for series in all_series:
+        cells = {one.facts[series.x]: one for one in series.outcomes if "PDR" in one.estimates}
+        if {"pairwise", "linear"} <= cells.keys():
+            errors = (cells[model].draws("mse", "PDR") for model in ("pairwise", "linear"))
+            yield (
+                f"With {describe(series.fixed)}, PDR's MSE under the pairwise model is "
+                f"{_figure(ratio(*errors))} of that under the linear one."
+            )
 
 
 def worlds(all_series: list[Series]) -> Iterator[str]:
@@ -17,9 +85,8 @@ def worlds(all_series: list[Series]) -> Iterator[str]:
         for one in series.outcomes:
             if all(name in one.estimates for pair in pairs for name in pair):
                 ratios = [ratio(one.draws("mse", a), one.draws("mse", b)) for a, b in pairs]
-                figures = ["{:.3g} [{:.3g}, {:.3g}]".format(*interval(r)) for r in ratios]
-                where = describe({series.x: one.facts[series.x], **series.fixed})
-                rows.append([where, f"{one.facts['overlap']:.1%}", *figures])
+                overlap = f"{one.facts['overlap']:.1%}"
+                rows.append([_where(series, one), overlap, *map(_figure, ratios)])
     if rows:
         yield "How the ranking depends on the draw of features and coefficients, as ratios of MSE:"
         yield markdown_table(["World", "Overlap", *(f"{a} / {b}" for a, b in pairs)], rows)
@@ -54,7 +121,7 @@ def generators(all_series: list[Series]) -> Iterator[str]:
     yield markdown_table(header, rows)
 
     def rmse(series: Series, name: str) -> str:
-        draws = np.sqrt(np.mean([one.draws("mse", name) for one in series.outcomes], axis=0))
+        draws = root_mse([series], name)
         return f"{draws[0]:.4f} ± {draws[1:].std():.4f}"
 
     yield "Root mean squared error over the targets:"
@@ -66,9 +133,9 @@ def values(all_series: list[Series]) -> Iterator[str]:
     names = list(all_series[0].outcomes[0].estimates)
     rows = [
         [
-            describe({series.x: one.facts[series.x], **series.fixed}),
+            _where(series, one),
             *("{:.2f} [{:.2f}, {:.2f}]".format(*interval(one.draws("value", n))) for n in names),
-            f"{one.facts['truth'] / one.facts['logged_truth']:.2f}",
+            f"{one.over_logger()[0]:.2f}",
         ]
         for series in all_series
         for one in series.outcomes

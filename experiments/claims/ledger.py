@@ -1,7 +1,6 @@
 """claims.csv, REPRODUCTION.md and CALIBRATION.md, from whichever tables lie in a folder."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -9,9 +8,12 @@ import pandas as pd
 from cgope.runtime.writing import write_text
 
 from ..analysis.results import Results, find, write_csv
-from ..analysis.series import Series, series_of
+from ..analysis.series import series_of
 from ..calibration.page import page
+from ..figures import save
+from ..figures.verdict_map import verdict_map
 from . import potec, real_data, synthetic
+from .readings import MAIN, readings_in, verdicts_under, weighed
 from .report import Entry, Study, report
 from .verdicts import judge
 
@@ -47,31 +49,35 @@ def write_ledger(root: Path, subfolder: str = "") -> Path:
             pair[1].name == "generators",
         )
     )
-    by_model = _by_model([results for _, results in found])
+    readings = list(readings_in(results for _, results in found))
     studies, rows = [], []
     for path, results in found:
-        series, entries = series_of(results), []
-        data = "; ".join(results.cells["dataset"].unique())
+        series, entries, data = series_of(results), [], results.dataset
         for claim in (claim for claim in CLAIMS if claim.experiment == results.name):
-            judgement = judge(claim, series, results.config["warnings"])
+            main = judge(claim, series, results.config["warnings"])
+            others = verdicts_under(claim, data, readings)
+            judgement = weighed(main, others)
             source = claim.source if data == "synthetic" else f"{claim.source}, on {data}"
             rows.append((claim.text, source, judgement.verdict, judgement.evidence))
-            models = by_model if claim.depends_on_model else {}
-            judged = {name: judge(claim, curves) for name, curves in models.items()}
-            entries.append(Entry(len(rows), claim.text, source, judgement, judged))
+            mapped = {MAIN: main.verdict} | others if others else {}
+            entries.append(Entry(len(rows), claim.text, source, judgement, mapped, claim.effect))
         link = Path(os.path.relpath(path, folder)).as_posix()
         studies.append(Study(results, data, series, link, entries))
+    _write_map(studies, [MAIN, *(reading.name for reading in readings)], folder)
     table = pd.DataFrame(rows, columns=["claim", "source", "verdict", "evidence"])
     write_csv(folder / "claims.csv", table)
     write_text(folder / "REPRODUCTION.md", report(studies))
     return folder / "REPRODUCTION.md"
 
 
-def _by_model(everything: list[Results]) -> dict[str, list[Series]]:
-    """The curves of the reward_models study, a set per model."""
-    study = next((results for results in everything if results.name == "reward_models"), None)
-    found: dict[str, list[Series]] = {}
-    for series in series_of(study) if study else ():
-        fixed = dict(series.fixed)
-        found.setdefault(fixed.pop("reward_model"), []).append(replace(series, fixed=fixed))
-    return found
+def _write_map(studies: list[Study], order: list[str], folder: Path) -> None:
+    by_data: dict[str, dict[str, dict[str, str]]] = {}
+    for study in studies:
+        for entry in (entry for entry in study.entries if entry.by_reading):
+            row = entry.by_reading | {"Verdict": entry.judgement.verdict}
+            by_data.setdefault(study.dataset, {})[f"{entry.number}. {entry.text}"] = row
+    columns = list(dict.fromkeys(["Verdict", *order]))
+    tables = {data: pd.DataFrame(rows).T.filter(columns) for data, rows in by_data.items()}
+    if tables:
+        save(lambda: verdict_map(list(tables.items())), folder, "readings")
+        write_csv(folder / "readings.csv", pd.concat(tables, names=["data", "claim"]).reset_index())

@@ -6,7 +6,7 @@ from functools import partial
 
 from cgope.runtime.validation import Floats
 
-from ..analysis.metrics import mean_draws, ratio
+from ..analysis.metrics import ratio
 from ..analysis.series import Outcome, Series
 from .comparisons import Checks, Quantity, both, draws, everywhere, trend, versus
 from .verdicts import Check, Claim, Untestable
@@ -15,7 +15,9 @@ BASELINES = ("Regression", "IPS-PG", "DR-PG")
 claim = partial(Claim, depends_on_model=False)
 RESULTS, GRADIENT = "POTEC slides, results", "POTEC slides, gradient estimator"
 PAIRWISE, ACCOUNTS = "POTEC slides, second stage", "POTEC, second-hand accounts of the paper"
+FIRST_STAGE = "POTEC slides, first stage"
 
+over_greedy = versus("value", "POTEC", "Two-step greedy")
 over_logger = Quantity("value of POTEC / the logger", lambda o: draws(o, "value", "POTEC"))
 over_baselines = [versus("value", "POTEC", name) for name in BASELINES]
 beats_all = everywhere(over_logger, *over_baselines, above=1)
@@ -25,7 +27,7 @@ def variance(name: str, when: str) -> Quantity:
     def of(outcome: Outcome) -> Floats:
         if (column := f"variance.{name} {when}") not in outcome.measures:
             raise Untestable("the table has no gradient variances")
-        return mean_draws(outcome.measures[column].to_numpy())
+        return outcome.mean(outcome.measures[column])
 
     return Quantity(f"gradient variance of {name} at the {when} of training", of)
 
@@ -57,12 +59,25 @@ CLAIMS = [
     ),
     claim(
         "Training the first stage adds value",
-        "POTEC slides, first stage",
+        FIRST_STAGE,
         *(
             "potec_events",
             "events",
             everywhere(versus("value", "POTEC", "POTEC untrained"), above=1),
         ),
+    ),
+    claim(
+        "POTEC beats the logger and all three baselines on users that are not in the log",
+        *(RESULTS, "potec_fresh", "events", beats_all),
+    ),
+    claim(
+        "The first stage beats showing the best item by POTEC's own two-step model",
+        *(FIRST_STAGE, "potec_events", "events", everywhere(over_greedy, above=1)),
+    ),
+    claim(
+        "The first stage beats that greedy policy where the model cannot fit the clusters' effects",
+        *(FIRST_STAGE, "potec_first_stage", "centres"),
+        within(1, 10, everywhere(over_greedy, above=1)),
     ),
     claim(
         "At 2,000 actions and more, POTEC beats the logger and all three baselines",
@@ -105,5 +120,9 @@ CLAIMS = [
     claim(
         "POTEC beats the logger and all three baselines on real data",
         *(RESULTS, "potec_matrix", "events", beats_all),
+    ),
+    claim(
+        "POTEC beats the logger and all three baselines on multi-label data",
+        *(RESULTS, "potec_tags", "events", beats_all),
     ),
 ]

@@ -11,31 +11,50 @@ from ..analysis.results import Results
 from ..analysis.series import Series
 from ..analysis.typesetting import caption, text_rows
 from . import extras
+from .leaderboard import leaderboard
 from .verdicts import (
     INCONCLUSIVE,
     MIN_REPETITIONS,
+    MIN_WORLDS,
     NOT_REPRODUCED,
     REPRODUCED,
     Finding,
     Judgement,
+    together,
 )
 
-EXTRAS = {"worlds": extras.worlds, "generators": extras.generators}
+EXTRAS = {
+    "figure2": extras.with_plain_rivals,
+    "worlds": extras.worlds,
+    "generators": extras.generators,
+    "proxies": extras.proxies,
+    "proxies_swaps": extras.proxies,
+    "proxies_pairwise": extras.pairwise,
+}
 METHOD = f"""\
 A claim is a set of comparisons. It is **reproduced** when every interval lies where the claim
 puts it, **not reproduced** when one lies wholly outside, and **inconclusive** otherwise, or with
 fewer than {MIN_REPETITIONS} repetitions. A trend must hold from end to end, with no step that
 clearly turns back.
 
-Intervals come from {DRAWS:,} paired bootstrap resamples of the repetitions and allow for the
-error of the true value. On Open Bandit they also allow for the sampling error of the one log that
-every repetition resamples. Those of one claim hold together at 95% (Bonferroni). Bands in figures
-are the same intervals at 95% for each point.
+A simulated study draws several worlds, and needs {MIN_WORLDS} for a verdict. Bias and variance
+are those within a world, pooled over the worlds; the absolute bias is a root mean square.
+Intervals come from {DRAWS:,} paired bootstrap resamples of whole worlds, or in one world of the
+repetitions, and allow for the error of the true value. On Open Bandit they also allow for the
+sampling error of the one log that every repetition resamples. Those of one claim hold together
+at 95% (Bonferroni). Bands in figures are the same intervals at 95% for each point.
 
-The RecSys paper does not give its synthetic coefficients, features, reward model or log sizes, nor
-every detail of its Open Bandit protocol. For POTEC we had the slides, which give no numbers. A
-verdict says whether the statement holds in our version of the study, on the data named, and not
-whether a paper's own numbers are right."""
+The RecSys paper does not give its synthetic coefficients, features, reward model or log sizes,
+nor every detail of its Open Bandit protocol. Our protocol there was the closest to the paper's
+figures of four that we tried, so agreement with them is no independent confirmation. For POTEC
+we had the slides, which give no numbers. A verdict says whether the statement holds in our
+version of the study, on the data named, and not whether a paper's own numbers are right."""
+READINGS = """\
+A *reading* is another way to fill in what the paper leaves open. Each changes one choice, and the
+claims are judged again under it ([table](readings.csv)). A claim that one reading confirms and
+another refutes is **inconclusive**. The synthetic readings have fewer cells than the main study,
+and the column `Fewer cells` shows what that does alone. `make studies` runs the readings that
+`make reproduce` does not; without them, the verdicts rest on fewer."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +63,8 @@ class Entry:
     text: str
     source: str
     judgement: Judgement
-    by_model: dict[str, Judgement]
+    by_reading: dict[str, str]  # the verdicts, if there is any reading beside the main study
+    effect: str
 
 
 @dataclass(frozen=True)
@@ -65,20 +85,23 @@ def report(studies: list[Study]) -> str:
     verdicts = [REPRODUCED, NOT_REPRODUCED, INCONCLUSIVE]
     counts = []
     for dataset, own in by_data.items():
-        found = Counter(entry.judgement.verdict for study in own for entry in study.entries)
-        counts.append([dataset, *(found[verdict] for verdict in verdicts)])
+        if found := _counted([entry for study in own for entry in study.entries]):
+            counts.append([dataset, *(found[verdict] for verdict in verdicts)])
     parts = [
         "# Reproduction",
         "Evaluation: Wang, Shi, Shabbeer and London, *Off-Policy Evaluation of Candidate "
         "Generators in Two-Stage Recommender Systems* (RecSys 2025). Learning: Saito, Yao and "
         "Joachims, *POTEC* (ICLR 2025). `cgope-reproduce` generates this page from the tables.",
         markdown_table(["Claims", *verdicts], counts),
+        *_effects(entries),
         METHOD,
+        *_readings(entries),
+        *leaderboard([study.results for study in studies]),
     ]
     for dataset, own in by_data.items():
         parts.append(f"## {dataset}")
         for study in own:
-            parts += _section(study, entries)
+            parts += _section(study)
     if entries:
         parts.append("## Every comparison")
     for entry in entries:
@@ -86,7 +109,7 @@ def report(studies: list[Study]) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def _section(study: Study, all_entries: list[Entry]) -> Iterator[str]:
+def _section(study: Study) -> Iterator[str]:
     config, name, link = study.results.config, study.results.name, quote(study.link)
     yield f"### {config['title'] or name}"
     if config["table"]["metrics"]:
@@ -96,8 +119,10 @@ def _section(study: Study, all_entries: list[Entry]) -> Iterator[str]:
         yield f"![{name}]({link}/{name}.png)"
         if study.results.departures:
             yield study.results.departures
+    worlds = study.results.cells.get("worlds", [1])[0]
+    spread = f", in {worlds:.0f} worlds" if worlds > 1 else ""
     yield (
-        f"{config['repetitions']} repetitions a cell. [Summary]({link}/summary.csv), "
+        f"{config['repetitions']} repetitions a cell{spread}. [Summary]({link}/summary.csv), "
         f"[settings]({link}/config.yaml), [figure]({link}/{name}.pdf)."
     )
     if name in EXTRAS:
@@ -110,8 +135,6 @@ def _section(study: Study, all_entries: list[Entry]) -> Iterator[str]:
     ]
     if rows:
         yield markdown_table(["#", "Claim", "Verdict", "Least favourable comparison"], rows)
-    if name == "reward_models":
-        yield from _verdicts_by_model([entry for entry in all_entries if entry.by_model])
 
 
 def _verdict(judgement: Judgement) -> str:
@@ -131,20 +154,30 @@ def _gist(judgement: Judgement) -> str:
     return f"{worst}; claimed {worst.expected}. Of {len(findings)}: {held} hold, {failed} fail."
 
 
-def _verdicts_by_model(entries: list[Entry]) -> Iterator[str]:
-    if not entries:
-        return
-    models = list(entries[0].by_model)
-    yield (
-        "The claims that involve a reward model, judged again under each. This study has fewer "
-        "cells, so its linear column can differ from the verdicts above. `polynomial` is correctly "
-        "specified."
-    )
-    rows = [
-        [entry.number, entry.text, *(_verdict(entry.by_model[model]) for model in models)]
-        for entry in entries
-    ]
-    yield markdown_table(["#", "Claim", *models], rows)
+def _counted(entries: list[Entry]) -> Counter[str]:
+    effects: dict[str | int, list[str]] = {}
+    for entry in entries:
+        effects.setdefault(entry.effect or entry.number, []).append(entry.judgement.verdict)
+    return Counter(map(together, effects.values()))
+
+
+def _effects(entries: list[Entry]) -> Iterator[str]:
+    numbers: dict[str, list[str]] = {}
+    for entry in (entry for entry in entries if entry.effect):
+        numbers.setdefault(entry.effect, []).append(str(entry.number))
+    if numbers:
+        groups = "; ".join(f"{', '.join(own)} ({effect})" for effect, own in numbers.items())
+        yield (
+            f"Claims that measure one effect count once above, as the claim that they all hold: "
+            f"{groups}."
+        )
+
+
+def _readings(entries: list[Entry]) -> Iterator[str]:
+    if any(entry.by_reading for entry in entries):
+        yield "## What the verdicts depend on"
+        yield READINGS
+        yield "![Claims by readings](readings.png)"
 
 
 def _details(entry: Entry) -> Iterator[str]:

@@ -30,6 +30,8 @@ from .verdicts import Check, Claim
 
 SCALE = "reward_model.scale"
 WEIGHTED, MODELLED = ("IPS", "IIPS", "PIPS"), ("DR", "IDR", "PDR")
+OF_DR, OF_IDR = "the bias that new items give DR", "the bias that new items give IDR"
+OF_SCALING = "the bias that scaling gives DR"
 unscaled, scaled = partial(only, SCALE, 1.0), partial(only, SCALE, 0.7)
 
 
@@ -90,9 +92,11 @@ def _harm_against_dr(estimator: str) -> Checks:
 
 
 def _figure(number: int, block: str) -> Callable[..., Claim]:
-    def claim(text: str, checks: Checks, section: str = "6.1.2", model: bool = True) -> Claim:
+    def claim(
+        text: str, checks: Checks, section: str = "6.1.2", model: bool = True, effect: str = ""
+    ) -> Claim:
         source = f"Wang et al. 2025, Section {section}, Figure {number}"
-        return Claim(text, source, f"figure{number}", block, checks, model)
+        return Claim(text, source, f"figure{number}", block, checks, model, effect=effect)
 
     return claim
 
@@ -181,34 +185,42 @@ CLAIMS = [
     overlap(
         "DR grows more biased as the overlap falls",
         unscaled(trend(error("bias", "DR"), rising=False)),
+        effect=OF_DR,
     ),
     overlap(
         "IDR grows more biased as the overlap falls",
         unscaled(trend(error("bias", "IDR"), rising=False)),
+        effect=OF_IDR,
     ),
     overlap(
         "PDR has a lower MSE than DR at every overlap",
         unscaled(everywhere(versus("mse", "PDR", "DR"), below=1)),
+        effect=OF_DR,
     ),
     overlap(
         "PDR has a lower MSE than IDR at every overlap",
         unscaled(everywhere(versus("mse", "PDR", "IDR"), below=1)),
+        effect=OF_IDR,
     ),
     overlap(
         "PDR's advantage in MSE over DR grows as the overlap falls",
         unscaled(_growing_advantage(versus("mse", "PDR", "DR"))),
+        effect=OF_DR,
     ),
     overlap(
         "PDR's advantage in MSE over IDR grows as the overlap falls",
         unscaled(_growing_advantage(versus("mse", "PDR", "IDR"))),
+        effect=OF_IDR,
     ),
     overlap(
         "At the lowest overlap PDR gains on DR mainly through a lower bias",
         unscaled(at_start(_bias_gain_less_variance_gain("DR"), above=0)),
+        effect=OF_DR,
     ),
     overlap(
         "At the lowest overlap PDR gains on IDR mainly through a lower bias",
         unscaled(at_start(_bias_gain_less_variance_gain("IDR"), above=0)),
+        effect=OF_IDR,
     ),
     overlap(
         "Scaling the model by 0.7 harms DR (its MSE more than doubles)",
@@ -217,19 +229,23 @@ CLAIMS = [
             lambda bent, plain: ratio(draws(bent, "mse", "DR"), draws(plain, "mse", "DR")),
             above=2,
         ),
+        effect=OF_SCALING,
     ),
     overlap(
         "PDR and IDR are robust to the scaling (it adds less to their MSE than to DR's)",
         both(_harm_against_dr("PDR"), _harm_against_dr("IDR")),
+        effect=OF_SCALING,
     ),
     overlap(
         "With the scaled model PDR beats DR in MSE and in bias",
         scaled(everywhere(versus("mse", "PDR", "DR"), versus("bias", "PDR", "DR"), below=1)),
+        effect=OF_SCALING,
     ),
     overlap(
         "With the scaled model PDR's advantage over DR, in MSE and in bias, grows as the overlap "
         "falls",
         scaled(_growing_advantage(versus("mse", "PDR", "DR"), versus("bias", "PDR", "DR"))),
+        effect=OF_SCALING,
     ),
     overlap(
         "With the scaled model PDR's MSE is much closer to IDR's than to DR's (under half as far, "

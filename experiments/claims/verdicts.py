@@ -11,7 +11,7 @@ from ..analysis.series import Series
 
 REPRODUCED, NOT_REPRODUCED, INCONCLUSIVE = "reproduced", "not reproduced", "inconclusive"
 LEVEL = 0.95
-MIN_REPETITIONS = 20
+MIN_REPETITIONS, MIN_WORLDS = 20, 10
 
 
 class Untestable(Exception):
@@ -39,6 +39,7 @@ class Claim:
     checks: Callable[[Sequence[Series]], Iterable[Check]]
     depends_on_model: bool = True
     void_if: str = ""  # a warning of the run under which its table does not test the claim
+    effect: str = ""  # claims that measure one effect share its name, and count once
 
 
 @dataclass(frozen=True)
@@ -75,12 +76,18 @@ class Finding:
 class Judgement:
     verdict: str
     findings: list[Finding]
-    reason: str = ""  # why it could not be tested
+    reason: str = ""  # why the findings do not settle it
 
     @property
     def evidence(self) -> str:
         found = [f"{finding}, claimed {finding.expected}" for finding in self.findings]
         return "; ".join(filter(None, [self.reason, *found]))
+
+
+def together(verdicts: Iterable[str]) -> str:
+    """The verdict on all of several claims at once."""
+    found = set(verdicts)
+    return next(one for one in (NOT_REPRODUCED, INCONCLUSIVE, REPRODUCED) if one in found)
 
 
 def judge(claim: Claim, series: Sequence[Series], warnings: Sequence[str] = ()) -> Judgement:
@@ -101,6 +108,9 @@ def judge(claim: Claim, series: Sequence[Series], warnings: Sequence[str] = ()) 
     findings = [Finding(check, *interval(check.draws, level)) for check in checks]
     if min(len(o.estimates) for one in series for o in one.outcomes) < MIN_REPETITIONS:
         return Judgement(INCONCLUSIVE, findings, f"a verdict needs {MIN_REPETITIONS} repetitions")
+    if any(o.per_world and o.facts["worlds"] < MIN_WORLDS for s in series for o in s.outcomes):
+        reason = f"a verdict needs {MIN_WORLDS} worlds, or per_world=null for one on a single world"
+        return Judgement(INCONCLUSIVE, findings, reason)
     if any(finding.fails for finding in findings):
         return Judgement(NOT_REPRODUCED, findings)
     settled = all(finding.holds or finding.check.veto_only for finding in findings)

@@ -42,6 +42,8 @@ class Clustered:
     logger_noise: float
     cluster_noise: float
     seed: int
+    fresh_users: int = 0
+    n_centres: int | None = None
 
     dataset = "synthetic"
     resampled = False
@@ -49,8 +51,12 @@ class Clustered:
     def __post_init__(self) -> None:
         for name in ("n_users", "n_items", "n_clusters", "context_dim", "item_dim"):
             check_number(name, getattr(self, name), 2, whole=True)
-        if self.n_users * self.n_items > MAX_CELLS:
-            raise InputError(f"n_users times environment.n_items cannot exceed {MAX_CELLS:,}")
+        check_number("fresh_users", self.fresh_users, 0, whole=True)
+        for name in ("n_users", "fresh_users"):
+            if getattr(self, name) * self.n_items > MAX_CELLS:
+                raise InputError(f"{name} times environment.n_items cannot exceed {MAX_CELLS:,}")
+        if self.n_centres is not None:
+            check_number("n_centres", self.n_centres, 1, whole=True)
         for name in ("item_spread", "cluster_effect", "residual_effect", "hidden_effect"):
             check_number(name, getattr(self, name), 0)
         check_number("logger_skill", self.logger_skill, -10, 10)
@@ -60,10 +66,18 @@ class Clustered:
 
     @property
     def _world(self) -> World:
+        return _build(replace(self, cluster_noise=0, fresh_users=0))
+
+    @property
+    def _scored(self) -> World:
         return _build(replace(self, cluster_noise=0))
 
     def log_key(self) -> dict[str, Any]:
-        return {k: v for k, v in asdict(self).items() if k != "cluster_noise"}
+        """It seeds the logs, so a key that release 0.1 lacked is left out at its default."""
+        unused = {"cluster_noise", "fresh_users"}
+        if self.n_centres is None:
+            unused.add("n_centres")
+        return {k: v for k, v in asdict(self).items() if k not in unused}
 
     def sample_log(self, n: int | None, rng: np.random.Generator) -> Log:
         assert n is not None
@@ -77,10 +91,10 @@ class Clustered:
         return log.candidates
 
     def truth(self, tolerance: float, budget: int) -> Truth:
-        return Truth(self._world.logger.value, logged=self._world.logger.value)
+        return Truth(self._scored.logger.value, logged=self._scored.logger.value)
 
     def pool(self) -> tuple[Floats, System]:
-        return self._world.contexts, self._world.logger
+        return self._scored.contexts, self._scored.logger
 
     def given_clusters(self) -> Ints:
         rng = np.random.default_rng([self.seed, 1])
@@ -93,12 +107,15 @@ class Clustered:
 @lru_cache(maxsize=8)
 @threadpool_limits.wrap(limits=1)
 def _build(s: Clustered) -> World:
+    """That of the fresh users if there are any, and else of the logged ones."""
     # The users and the effects come first, so that they are the same for any number of items.
-    rng = np.random.default_rng(s.seed)
-    contexts = rng.standard_normal((s.n_users, s.context_dim))
+    rng, for_fresh = np.random.default_rng(s.seed), np.random.default_rng([s.seed, 2])
+    logged = rng.standard_normal((s.n_users, s.context_dim))
+    contexts = np.vstack([logged, for_fresh.standard_normal((s.fresh_users, s.context_dim))])
     centres = rng.standard_normal((s.n_clusters, s.item_dim))
     jumps = contexts @ rng.standard_normal((s.context_dim, N_JUMPS)) > 0
-    terms = [np.ones((s.n_users, 1)), contexts, contexts * np.roll(contexts, 1, 1), 2.0 * jumps - 1]
+    ones = np.ones((len(contexts), 1))
+    terms = [ones, contexts, contexts * np.roll(contexts, 1, 1), 2.0 * jumps - 1]
     of_cluster = sum(
         t @ rng.standard_normal((t.shape[1], s.n_clusters)) / t.shape[1] ** 0.5 for t in terms
     )
@@ -108,16 +125,19 @@ def _build(s: Clustered) -> World:
 
     clusters = np.arange(s.n_items) % s.n_clusters
     offsets = rng.standard_normal((s.n_items, s.item_dim))
-    logits = s.cluster_effect * _standard(of_cluster)[:, clusters]
-    logits += s.residual_effect * _standard(tastes @ offsets.T)
+    logits = s.cluster_effect * _standard(of_cluster, s.n_users)[:, clusters]
+    logits += s.residual_effect * _standard(tastes @ offsets.T, s.n_users)
     logits += s.hidden_effect * rng.standard_normal(s.n_items) - 1
+    if s.fresh_users:
+        contexts, logits, rng = contexts[s.n_users :], logits[s.n_users :], for_fresh
     scores = s.logger_skill * logits + s.logger_noise * rng.standard_normal(logits.shape)
-    items = np.tile(np.arange(s.n_items), (s.n_users, 1))
+    items = np.tile(np.arange(s.n_items), (len(contexts), 1))
     logger = System(
         Candidates.from_lists(items, scores=scores, temperature=1), expit(logits).ravel()
     )
-    return World(contexts, centres[clusters] + s.item_spread * offsets, clusters, logger)
+    features = centres[clusters % (s.n_centres or s.n_clusters)] + s.item_spread * offsets
+    return World(contexts, features, clusters, logger)
 
 
-def _standard(values: Any) -> Floats:
-    return (values - values.mean()) / values.std()
+def _standard(values: Any, n_logged: int) -> Floats:
+    return (values - values[:n_logged].mean()) / values[:n_logged].std()

@@ -13,7 +13,7 @@ from cgope.tables.features import min_max
 
 from ..fingerprint import array_digest
 from . import Truth
-from .open_bandit_files import N_POSITIONS, SAMPLE, prior, read_campaign
+from .open_bandit_files import N_POSITIONS, SAMPLE, prior, read_campaign, read_items
 
 
 @dataclass
@@ -27,12 +27,18 @@ class OpenBandit:
     selection: str
     thompson_draws: int
     seed: int
+    categories: str = "sorted"
+    item_file: str = "random"
+    truth_from: str = "thompson_log"
 
     resampled = True
 
     def __post_init__(self) -> None:
         check_choice("campaign", self.campaign, ["all", "men", "women"])
         check_choice("selection", self.selection, ["first", "random"])
+        check_choice("categories", self.categories, ["sorted", "shuffled", "one_hot"])
+        check_choice("item_file", self.item_file, ["random", "bts"])
+        check_choice("truth_from", self.truth_from, ["thompson_log", "uniform_log"])
         check_number("keep", self.keep, 0, 1)
         check_number("thompson_draws", self.thompson_draws, 1, 10**7, whole=True)
         check_number("seed", self.seed, 0, whole=True)
@@ -44,7 +50,10 @@ class OpenBandit:
         path = SAMPLE if self.path is None else Path(str(self.path)).expanduser()
         self.data = read_campaign(path, self.campaign)
         self.policy = thompson_policy(self.campaign, self.thompson_draws, self.seed)
-        self._digest = array_digest(*vars(self.data).values())
+        self.features = coded(
+            read_items(path, self.campaign, self.item_file), self.categories, self.seed
+        )
+        self._digest = array_digest(*(vars(self.data) | {"item_features": self.features}).values())
         if not len(self._rows):
             raise InputError(f"keep ({self.keep}) leaves no logged event")
 
@@ -71,7 +80,7 @@ class OpenBandit:
             self.data.clicks[rows],
             Candidates.from_lists([self.old], uniform, index=np.zeros(len(rows), np.int64)),
             contexts=self.data.contexts(rows),
-            item_features=min_max(self.data.item_features),
+            item_features=min_max(self.features),
             groups=rows,
         )
 
@@ -81,9 +90,26 @@ class OpenBandit:
         return Candidates.from_lists(items, self.policy, index=positions.astype(np.int64))
 
     def truth(self, tolerance: float, budget: int) -> Truth:
-        """The Thompson sampler's own click rate."""
+        """The Thompson sampler's own click rate, or the target's IPS on all the uniform log."""
+        if self.truth_from == "uniform_log":
+            weights = self.policy[self.data.positions, self.data.items] * self.policy.shape[1]
+            terms = weights * self.data.clicks
+            return Truth(float(terms.mean()), float(terms.std() / np.sqrt(len(terms))))
         rate = self.data.ts_clicks / self.data.ts_events
         return Truth(rate, float(np.sqrt(rate * (1 - rate) / self.data.ts_events)))
+
+
+def coded(features: Floats, categories: str, seed: int) -> Floats:
+    """The item features, with their categories numbered as read, at random, or one-hot."""
+    if categories == "sorted":
+        return features
+    rng, columns = np.random.default_rng([seed, 1]), []
+    for codes in features[:, :-1].T.astype(np.int64):
+        count = codes.max() + 1
+        columns.append(
+            (np.eye(count) if categories == "one_hot" else rng.permutation(count))[codes]
+        )
+    return np.column_stack([*columns, features[:, -1]])
 
 
 @cache

@@ -68,11 +68,6 @@ def read_campaign(path: Path, campaign: str) -> Campaign:
     n_items = len(prior(campaign)[0])
     with ExitStack() as stack:
         root = _root(path, campaign, stack)
-        # Category hashes differ between the two policies' item files; the uniform one's are used.
-        items = _frame(root / "random" / campaign / "item_context.csv", ITEM_COLUMNS, n_items)
-        items = items.sort_values("item_id")
-        if list(items["item_id"]) != list(range(n_items)):
-            raise InputError(f"path: item_context.csv must list items 0 to {n_items - 1}. {WHERE}")
         log = _frame(root / "random" / campaign / f"{campaign}.csv", RANDOM_COLUMNS, n_items)
         ts_clicks = ts_events = 0
         for batch in _batches(root / "bts" / campaign / f"{campaign}.csv", TS_COLUMNS, n_items):
@@ -83,12 +78,25 @@ def read_campaign(path: Path, campaign: str) -> Campaign:
         positions=log["position"].to_numpy() - 1,
         clicks=log["click"].to_numpy(),
         users=np.column_stack([_by_name(log[name]) for name in USER_FEATURES]),
-        item_features=np.column_stack(
-            [*(_by_name(items[name]) for name in ITEM_CATEGORIES), items["item_feature_0"]]
-        ),
+        item_features=read_items(path, campaign, "random"),
         ts_clicks=ts_clicks,
         ts_events=ts_events,
     )
+
+
+@cache
+def read_items(path: Path, campaign: str, policy: str) -> Floats:
+    """The two policies' item files hash the categories differently, and so number them so."""
+    n_items = len(prior(campaign)[0])
+    with ExitStack() as stack:
+        file = _root(path, campaign, stack) / policy / campaign / "item_context.csv"
+        if not file.exists():
+            raise InputError(f"path: {path} has no {policy}/{campaign}/item_context.csv. {WHERE}")
+        items = _frame(file, ITEM_COLUMNS, n_items).sort_values("item_id")
+    if list(items["item_id"]) != list(range(n_items)):
+        raise InputError(f"path: item_context.csv must list items 0 to {n_items - 1}. {WHERE}")
+    categories = [_by_name(items[name]) for name in ITEM_CATEGORIES]
+    return np.column_stack([*categories, items["item_feature_0"]])
 
 
 def _by_name(values: pd.Series) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from cgope import Candidates, InputError, Log
-from cgope.runtime.validation import check_choice, check_number
+from cgope.runtime.validation import Floats, check_choice, check_number
 
 from ..fingerprint import array_digest
 from . import Truth
@@ -126,6 +126,10 @@ class Swap:
 
     def truth(self, tolerance: float, budget: int) -> Truth:
         return Truth(self._new().value, logged=self._old().value)
+
+    def pool(self) -> tuple[Floats, System]:
+        retrieval = self._retrieval()
+        return retrieval.contexts[retrieval.n_for_ranker :, : self.context_dim], self._new()
 
     def _old(self) -> System:
         return self._system(self.logged, self.logged_candidates, self.logged_temperature)

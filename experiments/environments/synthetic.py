@@ -11,13 +11,14 @@ from scipy.stats import qmc
 from cgope import Candidates, InputError, Log
 from cgope.data.candidates import take
 from cgope.runtime.compiled import kernel
-from cgope.runtime.validation import Floats, Ints, check_number
+from cgope.runtime.validation import Floats, Ints, check_choice, check_number
 
 from . import Truth
 
 MAX_ITEMS = 1_000_000
 TRUTH_BLOCK = 2**12
 MIN_TRUTH_BLOCKS = 8
+OLD, NEW = 0, 1
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,8 @@ class Synthetic:
     temperature: float
     truth_requests: int
     seed: int
+    noise: str = "request"
+    n_contexts: int | None = None
 
     dataset = "synthetic"
     resampled = False
@@ -57,6 +60,9 @@ class Synthetic:
                 f"({self.n_items})"
             )
         check_number("seed", self.seed, 0, whole=True)
+        check_choice("noise", self.noise, ["request", "item"])
+        if self.n_contexts is not None:
+            check_number("n_contexts", self.n_contexts, 1, TRUTH_BLOCK, whole=True)
         spreads = ("alpha_std", "beta_std", "gamma_std", "zeta_std")
         for name in (*spreads, "reward_std", "eta0", "eta1", "temperature"):
             check_number(name, getattr(self, name), 0)
@@ -70,7 +76,16 @@ class Synthetic:
             )
 
     def log_key(self) -> dict[str, Any]:
-        return {k: v for k, v in asdict(self).items() if k not in ("eta1", "truth_requests")}
+        """It seeds the logs, so a key that release 0.1 lacked is left out at its default."""
+        unused = {"eta1", "truth_requests"}
+        unused |= {k for k in ("noise", "n_contexts") if getattr(self, k) == getattr(Synthetic, k)}
+        return {k: v for k, v in asdict(self).items() if k not in unused}
+
+    @cached_property
+    def _repeating(self) -> Floats:
+        shape = self.n_contexts or 0, self.context_dim
+        rng = np.random.default_rng([self.seed, 2])
+        return rng.uniform(self.feature_low, self.feature_high, shape)
 
     @cached_property
     def _world(self) -> tuple[Floats, Floats, Floats]:
@@ -96,8 +111,11 @@ class Synthetic:
 
     def sample_log(self, n: int | None, rng: np.random.Generator) -> Log:
         assert n is not None
-        contexts = rng.uniform(self.feature_low, self.feature_high, (n, self.context_dim))
-        logged = self._generate(contexts, self.eta0, rng)
+        if self.n_contexts:
+            contexts = rng.choice(self._repeating, n)
+        else:
+            contexts = rng.uniform(self.feature_low, self.feature_high, (n, self.context_dim))
+        logged = self._generate(contexts, OLD, rng)
         items, probabilities = self._as_rows(logged)
         cumulative = probabilities.cumsum(axis=1)
         picks = (cumulative <= rng.random((n, 1)) * cumulative[:, -1:]).sum(axis=1, keepdims=True)
@@ -106,7 +124,7 @@ class Synthetic:
         return Log(shown[:, 0], rewards, logged, contexts=contexts, item_features=self._world[0])
 
     def sample_target(self, log: Log, rng: np.random.Generator) -> Candidates:
-        return self._generate(log.contexts, self.eta1, rng)
+        return self._generate(log.contexts, NEW, rng)
 
     def truth(self, tolerance: float, budget: int) -> Truth:
         """The mean over independent blocks, each of scrambled Sobol contexts with fresh noise."""
@@ -121,19 +139,27 @@ class Synthetic:
         return Truth(float(np.mean(values)), error)
 
     def _block_value(self, rng: np.random.Generator) -> float:
-        unit = qmc.Sobol(self.context_dim, seed=rng).random(TRUTH_BLOCK)
-        contexts = self.feature_low + (self.feature_high - self.feature_low) * unit
-        items, probabilities = self._as_rows(self._generate(contexts, self.eta1, rng))
-        return (probabilities * self.expected_rewards(contexts, items)).sum() / TRUTH_BLOCK
+        if self.n_contexts:
+            contexts = np.tile(self._repeating, (TRUTH_BLOCK // self.n_contexts, 1))
+        else:
+            unit = qmc.Sobol(self.context_dim, seed=rng).random(TRUTH_BLOCK)
+            contexts = self.feature_low + (self.feature_high - self.feature_low) * unit
+        items, probabilities = self._as_rows(self._generate(contexts, NEW, rng))
+        return (probabilities * self.expected_rewards(contexts, items)).sum() / len(contexts)
 
-    def _generate(self, contexts: Floats, eta: float, rng: np.random.Generator) -> Candidates:
+    def _generate(self, contexts: Floats, system: int, rng: np.random.Generator) -> Candidates:
         """The top items by reward plus uniform noise, under a softmax of that score."""
         _, intercepts, slopes = self._world
-        by_feature = np.ascontiguousarray(slopes.T)
+        eta, unit = float((self.eta0, self.eta1)[system]), 1.0
+        if self.noise == "item":
+            noise = np.random.default_rng([self.seed, 3, system]).uniform(0, eta, self.n_items)
+            # The kernel needs what it adds its own noise to within [0, 1].
+            intercepts, eta, unit = intercepts + noise, 0.0, 1 + eta
+        by_feature = np.ascontiguousarray(slopes.T) / unit
         items, scores = top_items(
-            contexts, intercepts, by_feature, float(eta), self.n_candidates, rng
+            contexts, intercepts / unit, by_feature, eta, self.n_candidates, rng
         )
-        return Candidates.from_lists(items, scores=scores, temperature=self.temperature)
+        return Candidates.from_lists(items, scores=unit * scores, temperature=self.temperature)
 
     def _as_rows(self, candidates: Candidates) -> tuple[Ints, Floats]:
         lists = take(candidates, np.arange(len(candidates)))

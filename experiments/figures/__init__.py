@@ -17,6 +17,7 @@ from ..analysis.results import Results
 from .calibration import calibration
 from .choices import choices
 from .curves import curves
+from .ranking import ranking
 from .ratios import ratios
 from .style import STYLE
 from .swaps import swaps
@@ -25,6 +26,7 @@ from .values import values
 KINDS = {
     "curves": curves,
     "ratios": ratios,
+    "ranking": ranking,
     "choices": choices,
     "calibration": calibration,
     "swaps": swaps,
@@ -65,15 +67,23 @@ def _own_function(name: Any) -> Callable[[Path], Any]:
 
 
 def draw(results: Results, folder: Path) -> None:
-    """Write the PNG and the PDF, with no date inside, so that equal tables give equal files."""
-    with matplotlib.rc_context(STYLE):
+    def titled() -> Figure:
         kind = results.config["figure"]["kind"]
         figure = KINDS[kind](results) if kind in KINDS else _own_function(kind)(folder)
         if not isinstance(figure, Figure):
             raise InputError(f"figure.kind: {kind} must return a matplotlib Figure")
-        if (data := "; ".join(results.cells["dataset"].unique())) != "synthetic":
-            figure.suptitle(f"{data}\n{figure.get_suptitle()}".strip(), fontsize="medium")
-        stem = Path(results.name).name
+        if results.dataset != "synthetic":
+            title = f"{results.dataset}\n{figure.get_suptitle()}".strip()
+            figure.suptitle(title, fontsize="medium")
+        return figure
+
+    save(titled, folder, Path(results.name).name)
+
+
+def save(make: Callable[[], Figure], folder: Path, stem: str) -> None:
+    """Write the PNG and the PDF, with no date inside, so that equal tables give equal files."""
+    with matplotlib.rc_context(STYLE):
+        figure = make()
         with atomically(folder / f"{stem}.png") as path:
             figure.savefig(path, metadata={"Software": None})
         with atomically(folder / f"{stem}.pdf") as path:

@@ -7,7 +7,7 @@ from matplotlib.ticker import PercentFormatter
 from ..analysis.choices import correct_overall
 from ..analysis.metrics import interval, mean_draws
 from ..analysis.results import Results
-from ..analysis.series import describe, series_of
+from ..analysis.series import series_of
 from . import style
 from .curves import curves
 
@@ -28,7 +28,7 @@ def choices(results: Results) -> Figure:
             value, low, high = interval(mean_draws(correct[name].to_numpy()))
             axes.plot([value], [row], label=name, **look)
             axes.hlines(row, low, high, color=look["color"], linewidth=0.8)
-        axes.set_title(describe(series.fixed).replace("environment.", "").replace(", ", "\n"))
+        axes.set_title(style.setting(series.fixed))
         axes.set_yticks(np.arange(len(looks)), list(looks))
         axes.set(xlim=(-0.03, 1.03), ylim=(len(looks) - 0.4, -0.6))
         axes.xaxis.set_major_formatter(PercentFormatter(1))

@@ -4,7 +4,7 @@ from matplotlib.figure import Figure
 
 from ..analysis.metrics import ratio
 from ..analysis.results import Results
-from ..analysis.series import describe, series_of
+from ..analysis.series import series_of
 from . import style
 from .curves import curves
 
@@ -32,8 +32,7 @@ def ratios(results: Results) -> Figure:
             lines[style.METRICS[metric]] = look, draws
         style.plot(axes, series, lines)
         style.log_scale([axes])
-        setting = describe(series.fixed).replace("reward_model.scale", "model scale")
-        axes.set_title(f"{top} / {rival}, {setting}".rstrip(", ").replace(", ", "\n"))
+        axes.set_title(f"{top} / {rival}\n{style.setting(series.fixed)}".strip())
     for axes in grid.flat[len(panels) :]:
         axes.set_visible(False)
     for axes in grid[:, 0]:

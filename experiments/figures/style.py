@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, NullFormatter, NullLocator, PercentFormatter
 
 from cgope.runtime.validation import Floats
@@ -51,7 +53,17 @@ AXIS_NAMES = {
     "environment.cluster_noise": "Share of items in a random cluster",
     "learner.clusters": "Clusters",
     "environment.seed": "Seed of the world",
+    "environment.n_centres": "Distinct centres of the clusters",
+    "environment.target": "New generator",
+    "environment.logged": "Old generator",
+    "environment.eta0": "Old system's score noise",
+    "environment.eta1": "New system's score noise",
+    "environment.noise": "Score noise per",
+    "reward_model.scale": "Model scale",
+    "reward_model.pair_on": "Pairs share the",
+    "environment": "Reading",
 }
+OFF_SCALE = 10  # a curve this many times above all the others is named, not drawn
 MAX_ROWS = 16
 WIDTH = 7.2  # inches: two columns of a paper
 
@@ -75,11 +87,30 @@ ESTIMATORS = {
     "PDR": look(BLUE, "o"),
     "POTEC": look(BLUE, "o"),
     "POTEC untrained": look(SKY, "o", "--"),
+    "Two-step greedy": look("black", "P", "--"),
     "POTEC informed": look(PURPLE, "v"),
     "Regression": look(ORANGE, "D"),
     "IPS-PG": look(RED, "s", "--"),
     "DR-PG": look(GREEN, "^"),
+    "IPS-PG per item": look(RED, "x", ":"),
+    "DR-PG per item": look(GREEN, "x", ":"),
 }
+
+
+def name_of(key: str) -> str:
+    """A configuration key in words."""
+    return AXIS_NAMES.get(key) or key.rpartition(".")[2].replace("_", " ").capitalize()
+
+
+def setting(values: dict[str, Any], separator: str = "\n") -> str:
+    """Such as 'Model scale: 0.7'."""
+    return separator.join(f"{name_of(key)}: {_value(key, one)}" for key, one in values.items())
+
+
+def _value(key: str, value: Any) -> str:
+    if key == "overlap":
+        return f"{value:.0%}"
+    return plain(value).removeprefix("open_bandit_").replace("_", " ")
 
 
 def shown_estimators(results: Results) -> dict[str, Look]:
@@ -97,7 +128,10 @@ def new_figure(rows: int, columns: int, **sharing: Any) -> tuple[Figure, np.ndar
 
 
 def plot(axes: Axes, series: Series, curves: dict[str, tuple[Look, list[Floats]]]) -> None:
-    """Each label's draws as a curve with a 95% band, or points with bars where x has no order."""
+    """Each label's draws as a curve with a 95% band, or points with bars where x has no order.
+
+    If x has one value, the labels take its place on the axis.
+    """
     x = _positions(series)
     for number, (label, (style, draws)) in enumerate(curves.items()):
         value, low, high = np.array([interval(one) for one in draws]).T
@@ -105,23 +139,28 @@ def plot(axes: Axes, series: Series, curves: dict[str, tuple[Look, list[Floats]]
             axes.plot(x, value, label=label, **style)
             axes.fill_between(x, low, high, color=style["color"], alpha=0.15, linewidth=0)
             continue
-        beside = x + 0.7 * ((number + 0.5) / len(curves) - 0.5)
+        beside = x + (number if len(x) == 1 else 0.7 * ((number + 0.5) / len(curves) - 0.5))
         points: Look = style | {"linestyle": "none"}
         axes.plot(beside, value, label=label, **points)
         axes.vlines(beside, low, high, color=style["color"], linewidth=0.8)
         # An unseen line, by which `log_scale` makes room for the bars.
         axes.plot(np.tile(beside, 2), np.append(np.maximum(low, value / 30), high), alpha=0)
-    _label_x(axes, series)
+    if len(x) > 1:
+        return _label_x(axes, series)
+    axes.set_xticks(range(len(curves)), list(curves), rotation=30 if len(curves) > 3 else 0)
+    axes.set_xlim(-0.5, len(curves) - 0.5)
+    if series.x != "dataset":  # which stands in where nothing is swept
+        axes.set_xlabel(setting({series.x: series.outcomes[0].facts[series.x]}))
 
 
 def _label_x(axes: Axes, series: Series) -> None:
     x = _positions(series)
-    axes.set_xlabel(AXIS_NAMES.get(series.x, series.x))
-    if series.x == "dataset":  # nothing is swept
-        axes.set(xlabel="", xticks=[], xlim=(-0.5, 0.5))
-    elif not _is_scale(series):
+    axes.set_xlabel(name_of(series.x))
+    if not _is_scale(series):
         axes.set_xlim(-0.5, len(x) - 0.5)
-        axes.set_xticks(x, [fill(plain(one.facts[series.x]), 24) for one in series.outcomes])
+        axes.set_xticks(
+            x, [fill(_value(series.x, one.facts[series.x]), 24) for one in series.outcomes]
+        )
     elif series.x == "overlap":
         axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     elif x.min() > 0 and x.max() >= 8 * x.min():
@@ -136,7 +175,8 @@ def _label_x(axes: Axes, series: Series) -> None:
 
 def log_scale(panels: Sequence[Axes]) -> None:
     """One logarithmic y axis that fits the curves; a band that reaches for 0 runs off it."""
-    values = np.concatenate([[], *(line.get_ydata() for axes in panels for line in axes.lines)])
+    lines = [line for axes in panels for line in _on_scale(axes)]
+    values = np.concatenate([[], *(line.get_ydata() for line in lines)])
     values = values[np.isfinite(values) & (values > 0)]
     if not len(values):
         return
@@ -144,9 +184,27 @@ def log_scale(panels: Sequence[Axes]) -> None:
     for axes in panels:
         axes.set_ylim(low, high)
         axes.set_yscale("log")
-        axes.yaxis.set_major_locator(LogLocator(subs=(1,) if high > 100 * low else (1, 2, 5)))
-        axes.yaxis.set_major_formatter(_as_power if low < 1e-3 else "{x:g}")
-        axes.yaxis.set_minor_formatter(NullFormatter())
+        plain_ticks(axes.yaxis, low, high)
+
+
+def plain_ticks(axis: Axis, low: float, high: float) -> None:
+    """For a logarithmic axis with these limits."""
+    axis.set_major_locator(LogLocator(subs=(1,) if high > 100 * low else (1, 2, 5)))
+    axis.set_major_formatter(_as_power if low < 1e-3 else "{x:g}")
+    axis.set_minor_formatter(NullFormatter())
+
+
+def _on_scale(axes: Axes) -> list[Line2D]:
+    """Its lines, less one that would squash the rest. A note gives the range of that one."""
+    heights = {line: np.asarray(line.get_ydata(), float) for line in axes.lines}
+    for line, own in heights.items():
+        others = [one for other, one in heights.items() if other is not line]
+        if len(others) > 2 and own.min() > OFF_SCALE * np.max(np.concatenate(others)):
+            span = " to ".join(dict.fromkeys([f"{own.min():.2g}", f"{own.max():.2g}"]))
+            place: Look = {"transform": axes.transAxes, "ha": "right", "va": "top"}
+            axes.text(1, 1, f"↑ {line.get_label()}: {span}", color=line.get_color(), **place)
+            return [other for other in heights if other is not line]
+    return list(heights)
 
 
 def add_legend(figure: Figure) -> None:

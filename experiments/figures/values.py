@@ -4,9 +4,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..analysis.metrics import mean_draws, normals
 from ..analysis.results import Results
-from ..analysis.series import Series, describe, series_of
+from ..analysis.series import Series, series_of
 from . import style
 
 VARIANCES = {
@@ -24,14 +23,12 @@ def values(results: Results) -> Figure:
     figure.set_figheight(figure.get_figheight() + 0.8)
     for series, panels in zip(rows, grid, strict=False):
         curves = {n: (looks[n], [o.draws("value", n) for o in series.outcomes]) for n in looks}
-        best = [
-            o.facts["truth"] / o.facts["logged_truth"] + 0 * normals("") for o in series.outcomes
-        ]
+        best = [o.over_logger() for o in series.outcomes]
         style.plot(
             panels[0], series, {"Best possible": (style.look("black", "*", ":"), best)} | curves
         )
         panels[0].axhline(1, color="#777777", linewidth=0.8, label="Logging policy")
-        panels[0].set(ylabel="Value over the logging policy's", title=describe(series.fixed))
+        panels[0].set(ylabel="Value over the logging policy's", title=style.setting(series.fixed))
     style.add_legend(figure)
     for series, panels in zip(rows if measured else (), grid, strict=False):
         _variances(panels[1], series)
@@ -40,7 +37,7 @@ def values(results: Results) -> Figure:
 
 def _variances(axes: Axes, series: Series) -> None:
     def draws(name: str) -> list[np.ndarray]:
-        return [mean_draws(one.measures[name].to_numpy()) for one in series.outcomes]
+        return [one.mean(one.measures[name]) for one in series.outcomes]
 
     curves = {name.partition(".")[2]: (look, draws(name)) for name, look in VARIANCES.items()}
     style.plot(axes, series, curves)

@@ -28,27 +28,27 @@ class Learner(Protocol):
     def predict_proba(self, contexts: Floats, candidates: Candidates) -> Candidates: ...
 
 
-def learned_value(learner: Learner, log: Log, environment: Any, known: dict[str, float]) -> float:
-    """`known` keeps this log's values, so that cells share the learners that they leave alone."""
+def learned_value(learner: Learner, log: Log, environment: Any, fitted: dict[str, Any]) -> float:
+    """`fitted` keeps this log's learners, so that cells share those that they leave alone."""
     settings: Any = id(learner)
     if type(learner) is PolicyLearner:
         parameters = with_clusters(learner, environment).get_params(deep=False)
         settings = {name: np.asarray(value).tolist() for name, value in parameters.items()}
-    contexts, system = environment.pool()
-    if (key := repr([settings, id(system.rewards)])) not in known:
+    if (key := repr(settings)) not in fitted:
         fresh = deepcopy(learner)
         if isinstance(fresh, PolicyLearner):
             fresh = with_clusters(fresh, environment)
         fresh.fit(log)
-        policy = fresh.predict_proba(contexts, system.candidates)
-        if (
-            not isinstance(policy, Candidates)
-            or policy.probabilities is None
-            or len(policy) != len(contexts)
-        ):
-            raise InputError("predict_proba must return Candidates, with probabilities per context")
-        known[key] = system.value_of(policy)
-    return known[key]
+        fitted[key] = fresh
+    contexts, system = environment.pool()
+    policy = fitted[key].predict_proba(contexts, system.candidates)
+    if (
+        not isinstance(policy, Candidates)
+        or policy.probabilities is None
+        or len(policy) != len(contexts)
+    ):
+        raise InputError("predict_proba must return Candidates, with probabilities per context")
+    return system.value_of(policy)
 
 
 def with_clusters(learner: PolicyLearner, environment: Any) -> PolicyLearner:

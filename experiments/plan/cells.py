@@ -1,6 +1,7 @@
 """From a cell's settings to checked objects. Every refusal names its key."""
 
 import inspect
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -19,7 +20,7 @@ from ..environments import Environment
 from ..fingerprint import code_digest, digest, targets
 from ..learning.scoring import GIVEN, Learner, Pooled, with_clusters
 from ..run import repetition
-from ..run.repetition import Cell
+from ..run.repetition import Block, Cell
 from .grid import Point, Settings
 
 MAX_EVENTS = 10_000_000
@@ -58,14 +59,8 @@ class Builder:
                 raise InputError(
                     f"estimators.{name} is the name of a built-in estimator; choose another"
                 )
-        code = code_digest((repetition.__name__, *sorted(set(targets(settings)))))
-        log_key = digest([settings["seed"], environment.log_key(), settings["n"]])
         return Cell(
-            key=digest([settings, log_key, code]),
-            log_key=log_key,
-            truth_key=digest(
-                [settings["environment"], environment.log_key(), code, bool(learners)]
-            ),
+            *_keys(settings, environment),
             n=settings["n"],
             environment=environment,
             proxy=proxy,
@@ -76,6 +71,24 @@ class Builder:
             learners=learners,
         )
 
+    def worlds(self, point: Point, repetitions: int, per_world: int | None) -> list[Block]:
+        """The cell in each world, with its repetitions there. Resampled data is one world."""
+        first, own = self.cell(point), point.settings["environment"]
+        if per_world is None or first.environment.resampled:
+            return [Block(first, repetitions)]
+        if not isinstance(own.get("seed"), int):
+            raise InputError("per_world needs an environment with a whole number as its seed")
+        blocks = []
+        for number, start in enumerate(range(0, repetitions, per_world)):
+            settings = point.settings | {"environment": own | {"seed": own["seed"] + number}}
+            environment = self._section("environment", settings["environment"], Environment)
+            key, log_key, truth_key = _keys(settings, environment)
+            cell = replace(
+                first, key=key, log_key=log_key, truth_key=truth_key, environment=environment
+            )
+            blocks.append(Block(cell, min(per_world, repetitions - start)))
+        return blocks
+
     def _section(self, key: str, node: Settings, kind: type) -> Any:
         name = repr((key, node))
         if name not in self._built:
@@ -84,6 +97,14 @@ class Builder:
                 missing = [m for m in vars(kind) if not (m.startswith("_") or hasattr(built, m))]
                 raise InputError(f"{key}._target_ gives an object without {', '.join(missing)}")
         return self._built[name]
+
+
+def _keys(settings: Settings, environment: Environment) -> tuple[str, str, str]:
+    """A cell's `key`, `log_key` and `truth_key`."""
+    code = code_digest((repetition.__name__, *sorted(set(targets(settings)))))
+    log_key = digest([settings["seed"], environment.log_key(), settings["n"]])
+    of_truth = [settings["environment"], environment.log_key(), code, bool(settings["learners"])]
+    return digest([settings, log_key, code]), log_key, digest(of_truth)
 
 
 def _instantiate(key: str, node: Any, **options: Any) -> Any:
@@ -104,7 +125,7 @@ def _learners(settings: Settings, environment: Any) -> dict[str, Learner]:
         raise InputError(f"learners must map names to settings, not {entries!r}")
     if entries and not isinstance(environment, Pooled):
         raise InputError(
-            "environment must have a finite pool for learners: clustered, stress or matrix"
+            "environment must have a finite pool for learners: clustered, stress, matrix or swap"
         )
     return {
         str(name): _learner(str(name), settings["learner"] or {}, own, environment)

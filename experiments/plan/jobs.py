@@ -10,7 +10,7 @@ from cgope.learning import NO_EXTRA, has_extra
 from cgope.runtime.validation import check_choice, check_number
 
 from ..run.backends import BACKENDS, check_backend
-from ..run.repetition import Cell
+from ..run.repetition import Block, Cell
 from .cells import Builder
 from .grid import CELL_KEYS, Composer, Point, Settings, check_known, is_known
 from .overrides import Override, changes_results, folder_name, parse
@@ -18,15 +18,17 @@ from .overrides import Override, changes_results, folder_name, parse
 KEYS = (
     *CELL_KEYS,
     "repetitions",
+    "per_world",
     "output_dir",
     "runner",
     "title",
     "reproduce",
+    "reproduce_per_world",
     "grid",
     "figure",
     "table",
 )
-MAX_REPETITIONS = 1_000_000
+MAX_REPETITIONS, MAX_WORLDS = 1_000_000, 1_000
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,12 @@ class Job:
     root: Path  # the output_dir
     subfolder: str  # by -m; else empty
     points: list[Point]
-    cells: list[Cell]
+    worlds: list[list[Block]]  # of each point
+
+    @property
+    def cells(self) -> list[Cell]:
+        """Each point's, in its first world."""
+        return [blocks[0].cell for blocks in self.worlds]
 
     @property
     def folder(self) -> Path:
@@ -57,7 +64,10 @@ def plan(
         swept = [one.text for one in given if one.swept and one.key != "experiment"]
         for name, overrides in _by_experiment(given, composer, everything).items():
             config, points = composer.expand(overrides)
+            if everything and not _names_its_worlds(config, overrides):
+                config["per_world"] = config.get("reproduce_per_world")
             _check(config)
+            size = config["repetitions"], config["per_world"]
             job = Job(
                 name=name,
                 config=config,
@@ -65,10 +75,15 @@ def plan(
                 root=Path(str(config["output_dir"] or default_root)).expanduser(),
                 subfolder=folder_name(swept) if multirun else "",
                 points=points,
-                cells=[builder.cell(point) for point in points],
+                worlds=[builder.worlds(point, *size) for point in points],
             )
             jobs.append(job)
     return jobs
+
+
+def _names_its_worlds(config: Settings, overrides: list[Override]) -> bool:
+    given = {one.key for one in overrides}
+    return config.get("per_world") is not None or bool(given & {"per_world", "environment.seed"})
 
 
 def _by_experiment(
@@ -111,6 +126,12 @@ def _check(config: Settings) -> None:
     _check_keys("figure.", config["figure"], ("kind", "columns", "hide", "numerator"))
     _check_keys("table.", config["table"], ("metrics", "published"))
     check_number("repetitions", config["repetitions"], 1, MAX_REPETITIONS, whole=True)
+    if config["per_world"] is not None:
+        check_number("per_world", config["per_world"], 2, whole=True)
+        if config["repetitions"] > MAX_WORLDS * config["per_world"]:
+            raise InputError(f"per_world would give more worlds than the limit, {MAX_WORLDS:,}")
+        if config["figure"]["kind"] in ("calibration", "swaps", "choices"):
+            raise InputError(f"per_world does not go with figure.kind={config['figure']['kind']}")
     runner = config["runner"]
     check_choice("runner.backend", runner["backend"], BACKENDS)
     check_backend(runner["backend"], runner["address"])

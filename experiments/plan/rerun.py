@@ -26,6 +26,15 @@ def saved_config(path: Path) -> Settings:
     return saved
 
 
+def saved_overrides(saved: Settings, everything: bool) -> list[str]:
+    """The two commands differ in their default `per_world`, so the saved one may need saying."""
+    texts = [f"experiment={saved['experiment']}", *saved["overrides"]]
+    per_world = saved.get("per_world")
+    if (per_world or everything) and not any(text.startswith("per_world=") for text in texts):
+        texts.append(f"per_world={per_world or 'null'}")
+    return texts
+
+
 def check_unchanged(saved: Settings, config: Settings) -> None:
     settings = {key: value for key, value in saved.items() if key not in OF_THE_RUN}
     if changed := list(_differences(settings, config, "")):

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -42,6 +42,13 @@ class Cell:
         return [*self.estimators, *self.learners]
 
 
+class Block(NamedTuple):
+    """A cell in one world, and how many logs are drawn there."""
+
+    cell: Cell
+    repetitions: int
+
+
 def own_code() -> str:
     """A hash of cgope's code behind a repetition, and of the versions of its libraries."""
     return code_digest((__name__,))
@@ -60,7 +67,7 @@ def run_repetition(cells: Sequence[Cell], repetition: int) -> list[Record]:
     targets: dict[str, Candidates] = {}
     replay = None
     records = []
-    learned: dict[str, float] = {}
+    learned: dict[str, Learner] = {}
     for cell in cells:
         if cell.truth_key not in targets:
             target = cell.environment.sample_target(log, generators(cell, repetition)[1])
@@ -76,7 +83,7 @@ def run_repetition(cells: Sequence[Cell], repetition: int) -> list[Record]:
     return records
 
 
-def _record(cell: Cell, replay: Replay, learned: dict[str, float]) -> Record:
+def _record(cell: Cell, replay: Replay, learned: dict[str, Learner]) -> Record:
     with warnings.catch_warnings(record=True) as raised:
         warnings.simplefilter("always", UserWarning)
         result = apply_estimators(replay, cell.estimators)

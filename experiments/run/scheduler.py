@@ -11,7 +11,7 @@ from ..learning.scoring import Pooled
 from .backends import Execute
 from .checkpoints import Checkpoints
 from .progress import with_progress
-from .repetition import Cell, Record, run_repetition
+from .repetition import Block, Cell, Record, run_repetition
 from .worker import Task
 
 # The cell whose environment is meant, the standard error wanted and the requests allowed for it.
@@ -23,8 +23,8 @@ class Runner:
     checkpoints: Checkpoints
     execute: Execute
 
-    def repeat(self, wanted: Sequence[tuple[Cell, int]]) -> list[list[Record]]:
-        """The records of each (cell, repetitions). Cells that share a log run together."""
+    def repeat(self, wanted: Sequence[Block]) -> list[list[Record]]:
+        """The records of each block. Cells that share a log run together."""
         names = [[f"{cell.key}/{i}" for i in range(count)] for cell, count in wanted]
         done = self._load([name for row in names for name in row])
         missing: dict[tuple[int, str], dict[str, Cell]] = {}

@@ -1,5 +1,6 @@
 """A unit of work, as every backend runs it."""
 
+import os
 import traceback
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -25,6 +26,9 @@ class Task(NamedTuple):
 
 
 def perform(task: Task) -> dict[str, Any]:
+    if any(cell.learners for cell in task.cells):
+        # JAX reads these when it is first used. Each worker would else claim a GPU, and every core.
+        os.environ.update(JAX_PLATFORMS="cpu", PJRT_NPROC="1")
     try:
         # Threads reorder sums, which would let the number of workers change the last digits.
         with _thread_pools().limit(limits=1), limited_to(1):

@@ -4,5 +4,6 @@ defaults:
   - /learners: comparison
 n: 4000
 repetitions: 20
+reproduce_per_world: 2
 figure:
   kind: values
