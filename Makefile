@@ -10,6 +10,8 @@ STAND_IN := environment.path=data/open-bandit-rebuilt output_dir=results/open-ba
 	"environment.label=\"rebuilt from the full release's item counts, without real contexts\""
 DELICIOUS := output_dir=results/delicious environment.label=Delicious \
 	environment.path=data/tags/delicious.arff.gz
+READINGS := readings_tables,readings_nearest
+STUDIES := readings_mean,readings_noise,leaderboard,proxies,proxies_pairwise
 BIBTEX := output_dir=results/bibtex environment.path=data/tags/bibtex.arff.gz
 
 .PHONY: reproduce studies studies-real calibrate calibrate-real stand-in test smoke figures parity bench
@@ -19,9 +21,8 @@ reproduce: $(VENV)/.installed
 	$(BIN)/cgope-reproduce $(ARGS)
 
 studies: $(VENV)/.installed data/open-bandit-rebuilt
-	$(BIN)/cgope-sweep 'experiment=[readings_tables,readings_nearest]' $(STAND_IN)
-	$(BIN)/cgope-reproduce \
-		'experiment=[readings_mean,readings_noise,leaderboard,proxies,proxies_pairwise]'
+	$(BIN)/cgope-sweep 'experiment=[$(READINGS)]' $(STAND_IN)
+	$(BIN)/cgope-reproduce 'experiment=[$(STUDIES)]'
 
 # docs/real-data.md says what to put in data/.
 studies-real: $(VENV)/.installed
@@ -65,8 +66,10 @@ test: $(VENV)/.installed-dev
 smoke: $(VENV)/.installed
 	rm -rf outputs/smoke
 	$(BIN)/cgope-reproduce $(SMOKE) environment.truth_requests=32768 learner.steps=5
-	$(BIN)/cgope-reproduce $(SMOKE) 'experiment=[calibration,calibration_swaps]' \
-		environment.n_requests=300
+	$(BIN)/cgope-reproduce $(SMOKE) environment.n_requests=300 learner.steps=5 \
+		'experiment=[calibration,calibration_swaps,leaderboard_swaps,proxies_swaps,potec_tags]'
+	$(BIN)/cgope-reproduce $(SMOKE) environment.truth_requests=32768 \
+		'experiment=[$(READINGS),$(STUDIES)]'
 	$(BIN)/python scripts/toy_matrix.py outputs/smoke/matrix.csv
 	$(BIN)/cgope-reproduce $(SMOKE) 'experiment=[generators,calibration_matrix,potec_matrix]' \
 		environment.path=outputs/smoke/matrix.csv environment.n_candidates=50 learner.steps=5

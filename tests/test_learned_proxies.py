@@ -78,9 +78,9 @@ def test_coarse_classes_are_chosen_only_where_they_add_no_bias():
         model = cgope.CrossFit(DummyRegressor())
         return weights(log_of(worth), cgope.LearnedProxies(k=k), model).std()
 
-    steep, flat = FEATURES[:, 0] ** 2, 0.02 * FEATURES[:, 1]
-    assert spread(steep, None) > spread(steep, 5)
-    assert spread(flat, None) < spread(flat, N_OLD)
+    steep, alike_when_new = FEATURES[:, 0] ** 2, 0.05 * FEATURES.T[1:]
+    assert spread(steep, None) == spread(steep, N_OLD)
+    assert any(spread(worth, None) < spread(worth, N_OLD) for worth in alike_when_new)
 
 
 @pytest.mark.filterwarnings("error")

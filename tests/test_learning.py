@@ -307,6 +307,18 @@ def test_contexts_unlike_the_events_draw_a_warning(tmp_path, capsys, value, word
     assert words in learn(tmp_path, capsys, "--method=regression", **changes)["warnings"][0]
 
 
+def test_the_command_serves_new_items_only_with_two_towers(tmp_path, capsys):
+    def new_item(items):
+        return pd.concat([items, items[-1:].assign(item_id="twin")])
+
+    assert "--two-tower" in str(learn(tmp_path, capsys, "--method=dr-pg", items=new_item)["notes"])
+    assert "twin" not in set(read(tmp_path, "out").item_id)
+    learn(tmp_path, capsys, "--method=dr-pg", "--two-tower", items=new_item)
+    shares = read(tmp_path, "out").groupby("item_id").probability.sum()
+    assert shares["twin"] == pytest.approx(shares["i11"])
+    assert "--two-tower goes with" in learn(tmp_path, capsys, "--two-tower")
+
+
 def test_minimize_learns_the_worst_item(tmp_path, capsys):
     found = learn(tmp_path, capsys, "--minimize", "--method=regression")["recommended"]
     assert (found["value"] < 0.2, found["verdict"]) == (True, "better")
