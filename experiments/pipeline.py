@@ -74,14 +74,15 @@ def _run_together(runner: Runner, jobs: list[Job]) -> None:
 
 
 def _merge(jobs: list[Job]) -> None:
-    """Put the summaries of an experiment's -m jobs in one table."""
+    """Put the summaries of an experiment's -m jobs in one table, beside its folder of jobs."""
     by_experiment: dict[Path, dict[str, pd.DataFrame]] = {}
     for job in jobs:
         summary = pd.read_csv(job.folder / "summary.csv", dtype=str, keep_default_na=False)
         by_experiment.setdefault(job.folder.parent, {})[job.subfolder] = summary
     for folder, summaries in by_experiment.items():
-        write_csv(folder / "merged.csv", pd.concat(summaries, names=["job"]).reset_index("job"))
-        print(f"Wrote {folder / 'merged.csv'}")
+        merged = folder.with_name(f"{folder.name}_merged.csv")
+        write_csv(merged, pd.concat(summaries, names=["job"]).reset_index("job"))
+        print(f"Wrote {merged}")
 
 
 def _place(job: Job) -> Place:

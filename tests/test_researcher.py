@@ -48,7 +48,7 @@ def test_a_saved_run_is_rerun_or_refused(tmp_path, capsys):
 @pytest.mark.usefixtures("no_figures")
 def test_the_jobs_of_a_multirun_are_merged(tmp_path):
     assert cli.sweep([*arguments("out", "proxy.k=2,3"), "-m"]) == 0
-    merged = read(tmp_path / "out/figure1", "merged")
+    merged = read(tmp_path / "out", "figure1_merged")
     for job, rows in merged.groupby("job"):
         own = read(tmp_path / "out/figure1" / job)
         assert rows.drop(columns="job").reset_index(drop=True).equals(own)
