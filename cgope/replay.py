@@ -43,7 +43,8 @@ class Replay:
             raise InputError("target needs probabilities, or scores and a temperature")
         if isinstance(self.proxy, type) or not isinstance(self.proxy, Proxy):
             raise InputError(
-                f"proxy must be Nearest(), KMeans(k) or Classes(...), not {self.proxy}"
+                "proxy must be Nearest(), KMeans(k), Classes(...) or LearnedProxies(), not "
+                f"{self.proxy}"
             )
         if not isinstance(self.reward_model, RewardModel | None):
             raise InputError(

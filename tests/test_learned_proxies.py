@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from sklearn.dummy import DummyRegressor
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 
 import cgope
 from cgope.data.log import replacing, select
@@ -97,6 +97,11 @@ def test_a_log_of_two_items_falls_back_and_one_without_features_says_so():
     assert cgope.LearnedProxies().weights(few, few.candidates).sum(axis=1) == pytest.approx(1)
     with pytest.raises(cgope.Unavailable, match="item features"):
         cgope.LearnedProxies().weights(replacing(log, item_features=None), uniform(NEW))
+
+
+def test_a_classifier_cannot_model_residuals():
+    with pytest.raises(cgope.InputError, match="must be a regressor"):
+        cgope.LearnedProxies(LogisticRegression())
 
 
 @pytest.mark.parametrize("width", [3, 60])

@@ -16,8 +16,10 @@ from studies import read
 import cgope
 from cgope import cli
 from cgope.data.candidates import take
+from cgope.data.log import replacing
 from cgope.learning import METHODS
 from cgope.learning.learner import catalogue, fitted_stages
+from cgope.rewards.folds import split
 
 pytest.importorskip("jax")
 N_ITEMS = 12
@@ -96,6 +98,22 @@ def test_pairs_mend_a_regressor_that_the_logger_misleads():
     for stage, pick in {"pointwise": 0, "pairwise": 1, "pairs_only": 1}.items():
         fitted = learner(clusters=1, second_stage=stage, regressor=Ridge()).fit(log)
         assert list(fitted.predict_proba([[0], [1], [2]]).items) == [pick] * 3
+
+
+def test_a_correction_that_harms_the_held_out_predictions_is_dropped():
+    """In the training pairs alone, the worst item of each cluster pays the most."""
+    log = world()
+    training = split(log, 5, 0)[0][0]
+    contexts, rewards = (
+        log.contexts + np.random.default_rng(1).random((3000, 1)) / 100,
+        log.rewards.copy(),
+    )
+    paired = training[:60]
+    contexts[paired], rewards[paired] = 0, -2 * (log.items[paired] % 4)
+    fitted = learner().fit(replacing(log, contexts=contexts, rewards=rewards))
+
+    assert (fitted.second_stage_, fitted.n_pairs_) == ("pointwise", 0)
+    assert learner().fit(log).second_stage_ == "pairwise"
 
 
 def test_the_limiting_cases_are_the_baselines():

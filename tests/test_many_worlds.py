@@ -71,6 +71,10 @@ def test_each_block_is_the_single_world_run_of_its_seed(tmp_path):
     (series,) = series_of(Results.read(folder))
     row = read(folder).set_index("estimator").loc["PDR"]
     assert series.outcomes[0].draws("variance", "PDR")[0] == pytest.approx(row["variance"])
+    assert np.isfinite(series.outcomes[0].draws("variance", "PDR")).all()
+    mean = many.query("estimator == 'PDR'").estimate.mean()
+    assert row["bias"] == pytest.approx(mean - read(folder, "cells").truth[0])
+    assert "3 worlds are too narrow" in Results.read(folder).departures
 
 
 @pytest.mark.parametrize(

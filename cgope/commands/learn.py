@@ -240,8 +240,8 @@ def _fate_of_unreachable(learner: PolicyLearner) -> str:
 def _notes(learner: PolicyLearner, inputs: Inputs, requests: Requests) -> Iterator[str]:
     if learner.method == "potec" and learner.second_stage_ == "pointwise":
         yield (
-            "No two training events share their context and cluster, so the pointwise model serves "
-            "in place of the pairwise one."
+            "No two training events share their context and cluster, or the model from such pairs "
+            "did worse on held-out events. So the pointwise model serves in place of the pairwise."
         )
     if len(learner.unreachable_):
         hidden = np.flatnonzero(np.isin(learner.clusters_, learner.unreachable_))

@@ -35,7 +35,7 @@ from . import METHODS, archive, require_extra, stages
 from .first_stage import FirstStage, fit_first_stage
 from .networks import Budget
 from .profiles import reward_profiles
-from .regressors import Model, Split, fit_pointwise, fit_two_steps, scaled_items
+from .regressors import Model, Split, does_harm, fit_pointwise, fit_two_steps, scaled_items
 
 VALIDATION_FOLDS = 5
 MAX_CLUSTERS = 50_000
@@ -84,7 +84,8 @@ class PolicyLearner(BaseEstimator):
     ----------
     clusters_ : (items,) each item's cluster
     unreachable_ : the clusters in which the logger never had an item to show
-    second_stage_ : what served; "pointwise" where the log has no pairs, and None for "ips-pg"
+    second_stage_ : what served: "pointwise" if the log has no pairs, or their correction clearly
+        harms the held-out predictions; None for "ips-pg"
     n_pairs_ : the pairs behind it
     """
 
@@ -244,9 +245,9 @@ class PolicyLearner(BaseEstimator):
             self.clusters_ = self._potec_clusters(log, n_items)
             if self.second_stage != "pointwise":
                 start = self._model if self.second_stage == "pairwise" else Model()
-                if found := fit_two_steps(
-                    log, parts, self.clusters_, start, self.regressor, budget
-                ):
+                found = fit_two_steps(log, parts, self.clusters_, start, self.regressor, budget)
+                held_out = log, parts.validation, self.clusters_
+                if found and not (start.parts and does_harm(found, start, *held_out)):
                     self._model, self.second_stage_ = found, self.second_stage
         self.n_pairs_ = self._model.pairs
 

@@ -15,11 +15,12 @@ from ..proxies.partition import class_means
 from ..rewards import learners
 from ..rewards.differences import count_pairs, fit_differences
 from ..runtime.compiled import kernel
-from ..runtime.validation import Floats, Ints
+from ..runtime.validation import Floats, Ints, read_only
 from . import networks
 from .networks import Budget, Layers, Scaler
 
 MAX_PRODUCTS = 2_000
+CLEARLY = 2.0  # standard errors
 
 # From a row of context per list, and the lists, to a prediction per candidate.
 Regressor = Callable[[Floats, Lists], Floats]
@@ -145,6 +146,30 @@ def fit_two_steps(
     return Model(
         (*start.parts, difference), fit_pointwise(by_cluster, split, estimator, budget), pairs
     )
+
+
+def does_harm(model: Model, start: Model, log: Log, events: Ints, clusters: Ints) -> bool:
+    """Whether it predicts these events clearly worse than `start`, and their pairs no better.
+
+    The pairs have the last word, since a confounded model can predict single rewards well.
+    """
+    shown, contexts = shown_lists(log, events), log.contexts[events]
+    own = shown._replace(items=read_only(clusters[shown.items]))
+    groups = distinct([own.items, context_codes(log)[events]])[1]
+    after, before = (
+        log.rewards[events] - one.f(contexts, shown) - one.g(contexts, own)
+        for one in (model, start)
+    )
+
+    def within_pairs(errors: Floats) -> Floats:
+        return errors - (np.bincount(groups, errors) / np.bincount(groups))[groups]
+
+    def clearly_larger(first: Floats, second: Floats) -> bool:
+        gaps = first**2 - second**2
+        return bool(gaps.mean() > CLEARLY * gaps.std() / np.sqrt(len(gaps)))
+
+    mended = clearly_larger(within_pairs(before), within_pairs(after))
+    return clearly_larger(after, before) and not mended
 
 
 def _products(design: Floats, width: int) -> Floats:

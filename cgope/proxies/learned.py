@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from sklearn.base import is_classifier
 from sklearn.linear_model import LinearRegression
 
 from ..data.candidates import Candidates, select_lists
@@ -11,7 +12,7 @@ from ..data.log import Log, replacing, select
 from ..data.ragged import Lists
 from ..rewards.crossfit import CrossFit, FoldModels, Scorer
 from ..rewards.quadratic import Quadratic
-from ..runtime.validation import Floats, check_number, read_only
+from ..runtime.validation import Floats, InputError, check_number, read_only
 from . import Describe, Proxy, item_features
 from .kmeans import KMeans
 from .nearest import Nearest
@@ -51,7 +52,8 @@ class LearnedProxies:
         check_number("folds", self.folds, 2, whole=True)
         if self.k is not None:
             check_number("k", self.k, 1, whole=True)
-        self.residual_model()
+        if is_classifier(self.residual_model().estimator):
+            raise InputError("estimator must be a regressor, since it is fitted to residuals")
 
     def residual_model(self) -> CrossFit:
         estimator = Quadratic() if self.estimator is None else self.estimator

@@ -8,6 +8,7 @@ import pandas as pd
 from cgope.runtime.validation import Floats
 
 DRAWS = 4000
+MIN_WORLDS = 10  # for resamples of them to give an honest interval
 COLUMNS = ["mse", "mse_se", "bias", "bias_se", "squared_bias", "variance", "repetitions"]
 # The least share of an MSE that counts as squared bias, so that ratios of biases stay finite.
 LEAST_BIAS = 1e-6
@@ -53,6 +54,7 @@ def pooled(errors: Floats, per_world: int) -> tuple[Floats, Floats]:
     by_world = pd.Series(errors).groupby(np.arange(len(errors)) // per_world)
     mse = mean_draws(errors**2, per_world)
     variance = mean_draws(by_world.transform("var").to_numpy(), per_world)
+    variance = np.where(np.isnan(variance), variance[0], variance)  # a world of one repetition
     variance = np.minimum(variance, (1 - LEAST_BIAS) * mse)
     return mse - variance, variance
 

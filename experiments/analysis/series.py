@@ -9,7 +9,7 @@ import pandas as pd
 
 from cgope.runtime.validation import Floats
 
-from .metrics import bootstrap, like_one_repetition, mean_draws, normals, pooled, ratio
+from .metrics import LEAST_BIAS, bootstrap, like_one_repetition, mean_draws, normals, pooled, ratio
 from .results import Results
 
 
@@ -53,6 +53,14 @@ class Outcome:
         if metric == "value":
             return self.over_logger(self.estimates[estimator])
         return self._draws[estimator][metric]
+
+    def plotted(self, metric: str, estimator: str) -> Floats:
+        """`draws`, with NaN for an observed bias that the variance leaves no room for."""
+        draws = self.draws(metric, estimator).copy()
+        least = 2 * LEAST_BIAS * self.draws("mse", estimator)[0]
+        if self.per_world and metric == "bias" and draws[0] ** 2 < least:
+            draws[0] = np.nan
+        return draws
 
     def part_bias(self, part: str) -> Floats:
         """Likewise PIPS's absolute bias on the "old" or "new" items; NaN if it was not measured."""

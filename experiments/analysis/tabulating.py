@@ -13,7 +13,7 @@ from ..fingerprint import versions
 from ..plan.jobs import Job
 from ..run.repetition import Cell, Record
 from ..run.scheduler import TruthRequest
-from .metrics import standard_error, summarise
+from .metrics import MIN_WORLDS, standard_error, summarise
 from .results import FORMAT_VERSION, Results
 
 # The truth's standard error is kept below this share of the smallest bias_se of its environment.
@@ -101,12 +101,12 @@ def _truth_columns(cell: Cell, truths: list[Truth], sizes: list[int]) -> dict[st
 def _facts(
     cell: Cell, rows: list[Record], truths: list[Truth], per_world: int | None
 ) -> dict[str, float]:
-    """Over several worlds, means."""
-    known = pd.DataFrame(truths, dtype=float)
-    facts = {"truth": known["value"].mean()}
-    facts["truth_se"] = np.linalg.norm(known["std_error"]) / len(truths)
+    """Over several worlds, means over the repetitions."""
+    shares = np.bincount(np.arange(len(rows)) // (per_world or len(rows))) / len(rows)
+    known = pd.DataFrame(truths, dtype=float).mul(shares, axis=0)
+    facts = {"truth": known["value"].sum(), "truth_se": np.linalg.norm(known["std_error"])}
     if truths[0].logged is not None:
-        facts["logged_truth"] = known["logged"].mean()
+        facts["logged_truth"] = known["logged"].sum()
     for name, values in pd.DataFrame([row["diagnostics"] for row in rows]).items():
         facts |= {name: values.mean(), f"{name}_se": standard_error(values.to_numpy(), per_world)}
     facts["resampled"] = cell.environment.resampled
@@ -122,6 +122,8 @@ def _warnings(job: Job, records: Records, truths: list[list[Truth]]) -> Iterator
             "counts the rest."
         )
     yield from sorted({text for row in rows for text in row["warnings"]})
+    if 1 < (worlds := max(map(len, job.worlds))) < MIN_WORLDS:
+        yield f"intervals from {worlds} worlds are too narrow; they need {MIN_WORLDS} or more"
     pairs = zip(chain(*truths), truth_requests(job, records), strict=True)
     if any(t.std_error >= goal and not cell.environment.resampled for t, (cell, goal, _) in pairs):
         yield (

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from urllib.parse import quote
 
 from ..analysis.markup import markdown_table
-from ..analysis.metrics import DRAWS
+from ..analysis.metrics import DRAWS, MIN_WORLDS
 from ..analysis.results import Results
 from ..analysis.series import Series
 from ..analysis.typesetting import caption, text_rows
@@ -15,7 +15,6 @@ from .leaderboard import leaderboard
 from .verdicts import (
     INCONCLUSIVE,
     MIN_REPETITIONS,
-    MIN_WORLDS,
     NOT_REPRODUCED,
     REPRODUCED,
     Finding,

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 from cgope.runtime.validation import Floats
 
-from ..analysis.metrics import interval
+from ..analysis.metrics import MIN_WORLDS, interval
 from ..analysis.series import Series
 
 REPRODUCED, NOT_REPRODUCED, INCONCLUSIVE = "reproduced", "not reproduced", "inconclusive"
 LEVEL = 0.95
-MIN_REPETITIONS, MIN_WORLDS = 20, 10
+MIN_REPETITIONS = 20
 
 
 class Untestable(Exception):

@@ -64,5 +64,5 @@ def _by_key(results: Results, key: str, looks: dict[str, style.Look]) -> Figure:
 
 
 def _panel(axes: Axes, series: Series, metric: str, looks: dict[str, style.Look]) -> None:
-    draws = {name: [one.draws(metric, name) for one in series.outcomes] for name in looks}
+    draws = {name: [one.plotted(metric, name) for one in series.outcomes] for name in looks}
     style.plot(axes, series, {name: (look, draws[name]) for name, look in looks.items()})

@@ -28,7 +28,9 @@ def ratios(results: Results) -> Figure:
         axes.axhline(1, color="#777777", linewidth=0.8)
         lines = {}
         for metric, look in LOOKS.items():
-            draws = [ratio(o.draws(metric, top), o.draws(metric, rival)) for o in series.outcomes]
+            draws = [
+                ratio(o.plotted(metric, top), o.plotted(metric, rival)) for o in series.outcomes
+            ]
             lines[style.METRICS[metric]] = look, draws
         style.plot(axes, series, lines)
         style.log_scale([axes])

@@ -87,7 +87,7 @@ ESTIMATORS = {
     "PDR": look(BLUE, "o"),
     "POTEC": look(BLUE, "o"),
     "POTEC untrained": look(SKY, "o", "--"),
-    "Two-step greedy": look("black", "P", "--"),
+    "Two-step greedy": look("#777777", "P", "--"),
     "POTEC informed": look(PURPLE, "v"),
     "Regression": look(ORANGE, "D"),
     "IPS-PG": look(RED, "s", "--"),
@@ -147,7 +147,7 @@ def plot(axes: Axes, series: Series, curves: dict[str, tuple[Look, list[Floats]]
         axes.plot(np.tile(beside, 2), np.append(np.maximum(low, value / 30), high), alpha=0)
     if len(x) > 1:
         return _label_x(axes, series)
-    axes.set_xticks(range(len(curves)), list(curves), rotation=30 if len(curves) > 3 else 0)
+    axes.set_xticks(range(len(curves)), list(curves), rotation=35, ha="right")
     axes.set_xlim(-0.5, len(curves) - 0.5)
     if series.x != "dataset":  # which stands in where nothing is swept
         axes.set_xlabel(setting({series.x: series.outcomes[0].facts[series.x]}))
@@ -196,7 +196,7 @@ def plain_ticks(axis: Axis, low: float, high: float) -> None:
 
 def _on_scale(axes: Axes) -> list[Line2D]:
     """Its lines, less one that would squash the rest. A note gives the range of that one."""
-    heights = {line: np.asarray(line.get_ydata(), float) for line in axes.lines}
+    heights = {line: np.nan_to_num(np.asarray(line.get_ydata(), float)) for line in axes.lines}
     for line, own in heights.items():
         others = [one for other, one in heights.items() if other is not line]
         if len(others) > 2 and own.min() > OFF_SCALE * np.max(np.concatenate(others)):
