@@ -211,6 +211,7 @@ measures:
           _target_: sklearn.linear_model.LinearRegression
 figure:
   kind: calibration
+  numerator: PDR
   columns: null
   hide: []
 table:
