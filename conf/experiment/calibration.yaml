@@ -41,3 +41,4 @@ grid:
     { environment.seed: 21, environment.hidden_quality: 0.7, environment.eta0: 0.1, environment.eta1: 0.1, environment.misled0: 1.0, environment.misled1: 0.7, environment.ranker_noise: 0.7, environment.logged_temperature: 0.2, environment.target_temperature: 0.1 }
   # Not counted: it breaks the interval's assumption on purpose.
   defeat_stale_items: { environment.seed: 22, environment.cold_share: 0.5, environment.cold_penalty: 0.4 }
+  defeat_dead_items: { environment.seed: 22, environment.cold_share: 0.5, environment.cold_penalty: 1.0 }
