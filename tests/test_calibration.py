@@ -55,4 +55,4 @@ def test_a_run_is_scored_as_by_hand(tmp_path):
 def test_a_third_of_the_committed_settings_are_held_out():
     folders = RESULTS / "calibration", RESULTS / "kuairec/calibration_matrix"
     groups = pd.Series([one.group for f in folders for one in settings_of(Results.read(f))])
-    assert groups.value_counts().to_dict() == {"design": 18, "held out": 9, "defeat": 1}
+    assert groups.value_counts().to_dict() == {"design": 18, "held out": 9, "defeat": 2}

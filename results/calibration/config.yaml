@@ -186,6 +186,13 @@ grid:
     - 0.5
     environment.cold_penalty:
     - 0.4
+  defeat_dead_items:
+    environment.seed:
+    - 22
+    environment.cold_share:
+    - 0.5
+    environment.cold_penalty:
+    - 1.0
 estimators:
   Recommended:
     _target_: cgope.experiments.calibration.recording.recommended
