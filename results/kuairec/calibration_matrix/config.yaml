@@ -3,9 +3,9 @@ experiment: calibration_matrix
 overrides:
 - environment.label=KuaiRec
 - environment.path=data/kuairec/matrix.parquet
-- environment.items_path=data/kuairec/videos.csv
 - environment.item=video_id
 - environment.reward=liked
+- environment.items_path=data/kuairec/videos.csv
 'n': 10000
 repetitions: 50
 seed: 0
@@ -72,6 +72,7 @@ measures:
           _target_: sklearn.linear_model.LinearRegression
 figure:
   kind: calibration
+  numerator: PDR
   columns: null
   hide: []
 table:
