@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from cgope.experiments.cli import sweep
+from cgope.experiments.learning.scoring import learned_value
 from sklearn.base import clone
 from sklearn.linear_model import Ridge
-from studies import read
+from studies import environment, read
 
 import cgope
 from cgope import cli
@@ -390,6 +391,18 @@ def test_refusals(tmp_path, capsys, changes, options, words):
 
 def test_an_input_is_never_overwritten(tmp_path, capsys):
     assert "one of the inputs" in learn(tmp_path, capsys, out="events.parquet")
+
+
+@pytest.mark.parametrize("options", [{"greedy": True}, {"train_first_stage": False}])
+def test_a_shared_fit_scores_as_the_learners_own(options):
+    world = environment("potec_events", "environment.n_items=12", "environment.n_clusters=3")
+    log, (contexts, system) = world.sample_log(300, np.random.default_rng(0)), world.pool()
+    own, fitted = learner(steps=5, **options), {}
+    learned_value(learner(steps=5), log, world, fitted)
+
+    expected = system.value_of(clone(own).fit(log).predict_proba(contexts, system.candidates))
+    assert learned_value(own, log, world, fitted) == expected
+    assert len(fitted) == 1
 
 
 def test_a_study_gives_true_values_between_the_worst_and_the_best(tmp_path):

@@ -226,7 +226,8 @@ class PolicyLearner(BaseEstimator):
             model, self.clusters_, contexts, lists
         )
         is_open = self._open[clusters.items]
-        logits = self._first.logits(contexts, found) * is_open if self._first else 0.0
+        first = self._first if self.train_first_stage else None
+        logits = first.logits(contexts, found) * is_open if first else 0.0
         scores, temperature = (predictions, 0.0) if self.greedy else (logits, 1.0)
         scores = np.where(stages.unless_empty(clusters, is_open), scores, -np.inf)
         probabilities = softmax(clusters.offsets, scores, temperature)

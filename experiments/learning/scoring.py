@@ -1,6 +1,6 @@
 """The true value of a learned policy. The learner sees the log; only this sees the rewards."""
 
-from copy import deepcopy
+from copy import copy, deepcopy
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -30,18 +30,8 @@ class Learner(Protocol):
 
 def learned_value(learner: Learner, log: Log, environment: Any, fitted: dict[str, Any]) -> float:
     """`fitted` keeps this log's learners, so that cells share those that they leave alone."""
-    settings: Any = id(learner)
-    if type(learner) is PolicyLearner:
-        parameters = with_clusters(learner, environment).get_params(deep=False)
-        settings = {name: np.asarray(value).tolist() for name, value in parameters.items()}
-    if (key := repr(settings)) not in fitted:
-        fresh = deepcopy(learner)
-        if isinstance(fresh, PolicyLearner):
-            fresh = with_clusters(fresh, environment)
-        fresh.fit(log)
-        fitted[key] = fresh
     contexts, system = environment.pool()
-    policy = fitted[key].predict_proba(contexts, system.candidates)
+    policy = _fit(learner, log, environment, fitted).predict_proba(contexts, system.candidates)
     if (
         not isinstance(policy, Candidates)
         or policy.probabilities is None
@@ -51,11 +41,29 @@ def learned_value(learner: Learner, log: Log, environment: Any, fitted: dict[str
     return system.value_of(policy)
 
 
+def _fit(learner: Learner, log: Log, environment: Any, fitted: dict[str, Any]) -> Learner:
+    """Policies that differ only in their use of the first stage share one fit."""
+    if type(learner) is not PolicyLearner:
+        if (key := str(id(learner))) not in fitted:
+            own = (
+                with_clusters(learner, environment) if isinstance(learner, PolicyLearner) else None
+            )
+            fitted[key] = own or deepcopy(learner)
+            fitted[key].fit(log)
+        return fitted[key]
+    whole = with_clusters(learner, environment).set_params(train_first_stage=True, greedy=False)
+    key = repr({k: np.asarray(v).tolist() for k, v in whole.get_params(deep=False).items()})
+    if key not in fitted:
+        fitted[key] = whole.fit(log)
+    uses = {"train_first_stage": learner.train_first_stage, "greedy": learner.greedy}
+    return copy(fitted[key]).set_params(**uses)
+
+
 def with_clusters(learner: PolicyLearner, environment: Any) -> PolicyLearner:
     """A copy. The baselines have no use for clusters, so theirs are all set alike."""
-    copy = clone(learner)
-    if copy.method != "potec":
-        return copy.set_params(clusters=1, cluster_by="features", second_stage="pointwise")
-    if isinstance(copy.clusters, str) and copy.clusters == GIVEN:
-        return copy.set_params(clusters=environment.given_clusters())
-    return copy
+    own = clone(learner)
+    if own.method != "potec":
+        return own.set_params(clusters=1, cluster_by="features", second_stage="pointwise")
+    if isinstance(own.clusters, str) and own.clusters == GIVEN:
+        return own.set_params(clusters=environment.given_clusters())
+    return own
