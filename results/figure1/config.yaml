@@ -4,8 +4,10 @@ overrides: []
 'n': 2000
 repetitions: 100
 seed: 0
+per_world: 5
 title: 'Figure 1: error against the size of the log'
 reproduce: true
+reproduce_per_world: 5
 grid:
   size:
     'n':
@@ -38,6 +40,7 @@ learners: {}
 measures: {}
 figure:
   kind: curves
+  numerator: PDR
   columns: null
   hide: []
 table:
@@ -59,6 +62,8 @@ environment:
   gamma_std: 1.0
   zeta_std: 1.0
   temperature: 1.0
+  noise: request
+  n_contexts: null
   seed: 0
   truth_requests: 131072
 reward_model:

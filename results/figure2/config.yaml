@@ -4,8 +4,10 @@ overrides: []
 'n': 2000
 repetitions: 100
 seed: 0
+per_world: 5
 title: 'Figure 2: PDR against DR and IDR as the overlap changes'
 reproduce: true
+reproduce_per_world: 5
 grid:
   overlap:
     environment.eta0:
@@ -39,11 +41,14 @@ estimators:
     _target_: cgope.estimators.pips
   PDR:
     _target_: cgope.estimators.pdr
+  Log mean:
+    _target_: cgope.experiments.comparators.log_mean
 learner: null
 learners: {}
 measures: {}
 figure:
   kind: ratios
+  numerator: PDR
   columns: null
   hide:
   - IPS
@@ -51,6 +56,7 @@ figure:
   - DM
   - IIPS
   - PIPS
+  - Log mean
 table:
   metrics: []
   published: []
@@ -70,6 +76,8 @@ environment:
   gamma_std: 1.0
   zeta_std: 1.0
   temperature: 1.0
+  noise: request
+  n_contexts: null
   seed: 0
   truth_requests: 131072
 reward_model:

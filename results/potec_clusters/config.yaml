@@ -4,8 +4,10 @@ overrides: []
 'n': 4000
 repetitions: 20
 seed: 0
+per_world: 2
 title: POTEC against the number of clusters that it learns, in a world with 30
 reproduce: true
+reproduce_per_world: 2
 grid:
   clusters:
     learner.clusters:
@@ -35,12 +37,17 @@ learners:
   POTEC untrained:
     method: potec
     train_first_stage: false
+  Two-step greedy:
+    method: potec
+    greedy: true
   Regression:
     method: regression
   IPS-PG:
     method: ips-pg
+    two_tower: true
   DR-PG:
     method: dr-pg
+    two_tower: true
 measures:
   variance:
     _target_: cgope.experiments.learning.gradients.variances
@@ -60,6 +67,7 @@ measures:
       seed: 0
 figure:
   kind: values
+  numerator: PDR
   columns: null
   hide: []
 table:
@@ -79,6 +87,8 @@ environment:
   logger_skill: 0.25
   logger_noise: 0.5
   cluster_noise: 0.0
+  n_centres: null
+  fresh_users: 0
   seed: 0
 reward_model:
   _target_: cgope.CrossFit

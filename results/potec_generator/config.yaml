@@ -4,8 +4,10 @@ overrides: []
 'n': 4000
 repetitions: 20
 seed: 0
+per_world: null
 title: POTEC behind a new generator, whose 50 candidates differ between requests
 reproduce: true
+reproduce_per_world: null
 grid:
   generator:
     'n':
@@ -31,18 +33,24 @@ learners:
   POTEC untrained:
     method: potec
     train_first_stage: false
+  Two-step greedy:
+    method: potec
+    greedy: true
   Regression:
     method: regression
   IPS-PG:
     method: ips-pg
+    two_tower: true
   DR-PG:
     method: dr-pg
+    two_tower: true
   POTEC informed:
     method: potec
     informed: true
 measures: {}
 figure:
   kind: values
+  numerator: PDR
   columns: null
   hide: []
 table:

@@ -4,8 +4,10 @@ overrides: []
 'n': 4000
 repetitions: 20
 seed: 0
+per_world: 2
 title: POTEC with pairwise and with pointwise regression
 reproduce: true
+reproduce_per_world: 2
 grid:
   events:
     'n':
@@ -39,6 +41,7 @@ learners:
 measures: {}
 figure:
   kind: values
+  numerator: PDR
   columns: null
   hide: []
 table:
@@ -58,6 +61,8 @@ environment:
   logger_skill: 0.25
   logger_noise: 0.5
   cluster_noise: 0.0
+  n_centres: null
+  fresh_users: 0
   seed: 0
 reward_model:
   _target_: cgope.CrossFit

@@ -4,8 +4,10 @@ overrides: []
 'n': 4000
 repetitions: 20
 seed: 0
+per_world: 2
 title: POTEC where the clusters say nothing about the reward
 reproduce: true
+reproduce_per_world: 2
 grid:
   useless:
     'n':
@@ -31,15 +33,21 @@ learners:
   POTEC untrained:
     method: potec
     train_first_stage: false
+  Two-step greedy:
+    method: potec
+    greedy: true
   Regression:
     method: regression
   IPS-PG:
     method: ips-pg
+    two_tower: true
   DR-PG:
     method: dr-pg
+    two_tower: true
 measures: {}
 figure:
   kind: values
+  numerator: PDR
   columns: null
   hide: []
 table:
@@ -59,6 +67,8 @@ environment:
   logger_skill: 0.25
   logger_noise: 0.5
   cluster_noise: 0.0
+  n_centres: null
+  fresh_users: 0
   seed: 0
 reward_model:
   _target_: cgope.CrossFit

@@ -4,8 +4,10 @@ overrides: []
 'n': null
 repetitions: 100
 seed: 0
+per_world: null
 title: 'Table 1: DR, IDR and PDR'
 reproduce: true
+reproduce_per_world: null
 grid:
   all: {}
 estimators:
@@ -30,6 +32,7 @@ learners: {}
 measures: {}
 figure:
   kind: curves
+  numerator: PDR
   columns: null
   hide:
   - IPS
@@ -63,6 +66,9 @@ environment:
   keep: 0.5
   selection: first
   thompson_draws: 100000
+  categories: sorted
+  item_file: random
+  truth_from: thompson_log
   seed: 0
 reward_model:
   _target_: cgope.CrossFit

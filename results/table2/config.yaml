@@ -4,8 +4,10 @@ overrides: []
 'n': null
 repetitions: 100
 seed: 0
+per_world: null
 title: 'Table 2: PDR by the number of classes'
 reproduce: true
+reproduce_per_world: null
 grid:
   classes:
     proxy.k:
@@ -34,6 +36,7 @@ learners: {}
 measures: {}
 figure:
   kind: curves
+  numerator: PDR
   columns: null
   hide:
   - IPS
@@ -72,6 +75,9 @@ environment:
   keep: 0.5
   selection: first
   thompson_draws: 100000
+  categories: sorted
+  item_file: random
+  truth_from: thompson_log
   seed: 0
 reward_model:
   _target_: cgope.CrossFit

@@ -4,8 +4,10 @@ overrides: []
 'n': null
 repetitions: 100
 seed: 0
+per_world: null
 title: 'Table 3: PIPS''s bias on old and new items'
 reproduce: true
+reproduce_per_world: null
 grid:
   classes:
     proxy.k:
@@ -22,6 +24,7 @@ measures:
     _target_: cgope.experiments.measures.bias_old
 figure:
   kind: curves
+  numerator: PDR
   columns: null
   hide:
   - IPS
@@ -56,6 +59,9 @@ environment:
   keep: 0.5
   selection: first
   thompson_draws: 100000
+  categories: sorted
+  item_file: random
+  truth_from: thompson_log
   seed: 0
 reward_model:
   _target_: cgope.CrossFit

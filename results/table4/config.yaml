@@ -4,8 +4,10 @@ overrides: []
 'n': null
 repetitions: 100
 seed: 0
+per_world: null
 title: 'Table 4: MSE by the share of items that the logger keeps'
 reproduce: true
+reproduce_per_world: null
 grid:
   kept:
     environment.keep:
@@ -35,6 +37,7 @@ learners: {}
 measures: {}
 figure:
   kind: curves
+  numerator: PDR
   columns: null
   hide:
   - IPS
@@ -90,6 +93,9 @@ environment:
   keep: 0.5
   selection: random
   thompson_draws: 100000
+  categories: sorted
+  item_file: random
+  truth_from: thompson_log
   seed: 0
 reward_model:
   _target_: cgope.CrossFit

@@ -4,8 +4,10 @@ overrides: []
 'n': null
 repetitions: 100
 seed: 0
+per_world: null
 title: 'Table 5: PDR with the pointwise (logistic) and the pairwise reward model'
 reproduce: true
+reproduce_per_world: null
 grid:
   models:
     reward_model:
@@ -33,6 +35,7 @@ learners: {}
 measures: {}
 figure:
   kind: curves
+  numerator: PDR
   columns: null
   hide:
   - IPS
@@ -66,6 +69,9 @@ environment:
   keep: 0.5
   selection: first
   thompson_draws: 100000
+  categories: sorted
+  item_file: random
+  truth_from: thompson_log
   seed: 0
 reward_model:
   _target_: cgope.CrossFit

@@ -4,8 +4,10 @@ overrides: []
 'n': 2000
 repetitions: 100
 seed: 0
-title: The setting of Figure 1 in other draws of the world
+per_world: null
+title: The setting of Figure 1 in six worlds, one by one
 reproduce: true
+reproduce_per_world: null
 grid:
   worlds:
     environment.seed:
@@ -37,6 +39,7 @@ learners: {}
 measures: {}
 figure:
   kind: curves
+  numerator: PDR
   columns: null
   hide: []
 table:
@@ -58,6 +61,8 @@ environment:
   gamma_std: 1.0
   zeta_std: 1.0
   temperature: 1.0
+  noise: request
+  n_contexts: null
   seed: 0
   truth_requests: 131072
 reward_model:
