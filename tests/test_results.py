@@ -47,9 +47,8 @@ def test_a_figure_is_redrawn_from_its_tables_alone(tmp_path):
 def test_figures_plot_the_numbers_of_the_summary():
     results = Results.read(RESULTS / "figure1")
     pdr = results.summary.query("estimator == 'PDR'")
-    for axes, expected in zip(
-        KINDS["curves"](results).axes, (pdr.mse, pdr.bias.abs(), pdr.variance), strict=True
-    ):
+    panels = (pdr.mse, pdr.squared_bias**0.5, pdr.variance)
+    for axes, expected in zip(KINDS["curves"](results).axes, panels, strict=True):
         (line,) = [line for line in axes.lines if line.get_label() == "PDR"]
         assert list(line.get_ydata()) == pytest.approx(list(expected), rel=1e-9)
 

@@ -145,10 +145,11 @@ def root_mse(curves: list[Series], estimator: str) -> Floats:
 
 
 def describe(values: dict[str, Any]) -> str:
-    """Such as 'overlap 31%, reward_model.scale = 0.7'."""
+    """Such as 'overlap 31%, reward_model.scale = 0.7'. A key that the cell lacks is left out."""
     return ", ".join(
         f"overlap {value:.0%}" if key == "overlap" else f"{key} = {plain(value)}"
         for key, value in values.items()
+        if not pd.isna(value)
     )
 
 

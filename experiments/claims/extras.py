@@ -7,11 +7,8 @@ from cgope.runtime.validation import Floats
 from ..analysis.choices import EQUAL, correct_overall
 from ..analysis.markup import markdown_table
 from ..analysis.metrics import interval, ratio, standard_error
-from ..analysis.series import Outcome, Series, describe, root_mse
-
-
-def _where(series: Series, outcome: Outcome) -> str:
-    return describe({series.x: outcome.facts[series.x], **series.fixed})
+from ..analysis.series import Series, describe, root_mse
+from .comparisons import place
 
 
 def _figure(draws: Floats) -> str:
@@ -25,7 +22,7 @@ def _mse_table(all_series: list[Series], wanted: list[str]) -> str:
         return f"{draws[0]:.2e} ± {draws[1:].std():.0e}".replace("e-0", "e-")
 
     rows = [
-        [_where(series, one), *(cell(one.draws("mse", name)) for name in names)]
+        [place(series, one), *(cell(one.draws("mse", name)) for name in names)]
         for series in all_series
         for one in series.outcomes
     ]
@@ -48,7 +45,7 @@ def proxies(all_series: list[Series]) -> Iterator[str]:
     others = [name for name in names if name != "PDR"]
     rows = [
         [
-            _where(series, o),
+            place(series, o),
             *(_figure(ratio(o.draws("mse", "PDR"), o.draws("mse", name))) for name in others),
         ]
         for series in all_series
@@ -68,17 +65,22 @@ def proxies(all_series: list[Series]) -> Iterator[str]:
 def pairwise(all_series: list[Series]) -> Iterator[str]:
     yield "The MSE, ± its Monte Carlo error:"
     yield _mse_table(all_series, ["DM", "DR", "IDR", "PDR"])
+    found: dict[str, dict[str, Floats]] = {}
     for series in all_series:
-        cells = {one.facts[series.x]: one for one in series.outcomes if "PDR" in one.estimates}
-        if {"pairwise", "linear"} <= cells.keys():
-            errors = (cells[model].draws("mse", "PDR") for model in ("pairwise", "linear"))
+        rest = {k: v for k, v in series.fixed.items() if not k.startswith("reward_model.")}
+        for one in series.outcomes:
+            if "PDR" in one.estimates:
+                found.setdefault(describe(rest), {})[one.facts[series.x]] = one.draws("mse", "PDR")
+    for setting, errors in found.items():
+        if {"pairwise", "linear"} <= errors.keys():
+            share = _figure(ratio(errors["pairwise"], errors["linear"]))
             yield (
-                f"With {describe(series.fixed)}, PDR's MSE under the pairwise model is "
-                f"{_figure(ratio(*errors))} of that under the linear one."
+                f"With {setting}, PDR's MSE under the pairwise model is {share} of that under the "
+                "linear one."
             )
 
 
-def worlds(all_series: list[Series]) -> Iterator[str]:
+def ratios(all_series: list[Series]) -> Iterator[str]:
     pairs = [("PIPS", "IIPS"), ("PDR", "DR"), ("PDR", "IDR")]
     rows = []
     for series in all_series:
@@ -86,10 +88,10 @@ def worlds(all_series: list[Series]) -> Iterator[str]:
             if all(name in one.estimates for pair in pairs for name in pair):
                 ratios = [ratio(one.draws("mse", a), one.draws("mse", b)) for a, b in pairs]
                 overlap = f"{one.facts['overlap']:.1%}"
-                rows.append([_where(series, one), overlap, *map(_figure, ratios)])
+                rows.append([place(series, one), overlap, *map(_figure, ratios)])
     if rows:
-        yield "How the ranking depends on the draw of features and coefficients, as ratios of MSE:"
-        yield markdown_table(["World", "Overlap", *(f"{a} / {b}" for a, b in pairs)], rows)
+        yield "Ratios of MSE, each with its own 95% interval:"
+        yield markdown_table(["Setting", "Overlap", *(f"{a} / {b}" for a, b in pairs)], rows)
 
 
 def generators(all_series: list[Series]) -> Iterator[str]:
@@ -133,7 +135,7 @@ def values(all_series: list[Series]) -> Iterator[str]:
     names = list(all_series[0].outcomes[0].estimates)
     rows = [
         [
-            _where(series, one),
+            place(series, one),
             *("{:.2f} [{:.2f}, {:.2f}]".format(*interval(one.draws("value", n))) for n in names),
             f"{one.over_logger()[0]:.2f}",
         ]

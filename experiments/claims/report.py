@@ -23,8 +23,9 @@ from .verdicts import (
 )
 
 EXTRAS = {
+    "figure1": extras.ratios,
     "figure2": extras.with_plain_rivals,
-    "worlds": extras.worlds,
+    "worlds": extras.ratios,
     "generators": extras.generators,
     "proxies": extras.proxies,
     "proxies_swaps": extras.proxies,
