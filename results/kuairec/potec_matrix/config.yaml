@@ -3,14 +3,16 @@ experiment: potec_matrix
 overrides:
 - environment.label=KuaiRec
 - environment.path=data/kuairec/matrix.parquet
-- environment.items_path=data/kuairec/videos.csv
 - environment.item=video_id
 - environment.reward=liked
+- environment.items_path=data/kuairec/videos.csv
 'n': 4000
 repetitions: 20
 seed: 0
+per_world: null
 title: POTEC on a fully observed table
 reproduce: false
+reproduce_per_world: null
 grid:
   events:
     'n':
@@ -37,18 +39,24 @@ learners:
   POTEC untrained:
     method: potec
     train_first_stage: false
+  Two-step greedy:
+    method: potec
+    greedy: true
   Regression:
     method: regression
   IPS-PG:
     method: ips-pg
+    two_tower: true
   DR-PG:
     method: dr-pg
+    two_tower: true
   POTEC informed:
     method: potec
     informed: true
 measures: {}
 figure:
   kind: values
+  numerator: PDR
   columns: null
   hide: []
 table:
