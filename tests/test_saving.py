@@ -29,7 +29,7 @@ def test_a_loaded_learner_is_the_saved_one(name, tmp_path):
     loaded = cgope.PolicyLearner.load(str(tmp_path / "model"), allow_pickle="own" in name)
     assert surface.policy_of(loaded) == surface.policy_of(learner)
     assert repr(loaded) == repr(learner)
-    assert vars(loaded).keys() == vars(learner).keys() | learner.get_params().keys()
+    assert vars(loaded).keys() == vars(learner).keys() | learner.get_params(deep=False).keys()
     assert (loaded.second_stage_, loaded.n_pairs_) == (learner.second_stage_, learner.n_pairs_)
 
 
