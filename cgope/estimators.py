@@ -133,9 +133,12 @@ def chosen(
                     f"estimators[{name!r}] must be a callable (log, target), not {estimator!r}"
                 )
         return given
+    asked = [given] if callable(given) else list(given)
+    if any(map(callable, asked)):
+        raise InputError('Give estimators of your own with their names: {"name": function}')
     known = BUILT_IN | ON_REQUEST
     spellings = {name.upper(): name for name in known}
-    names = [spellings.get(str(name).upper(), name) for name in given]
+    names = [spellings.get(str(name).upper(), name) for name in asked]
     for name in names:
         check_choice(label, name, known)
     return {name: known[name] for name in names}

@@ -1,5 +1,7 @@
 """The field's other estimators, against their twins."""
 
+import re
+
 import numpy as np
 import pytest
 import twins
@@ -9,7 +11,7 @@ from tables import evaluate, example
 from worlds import as_arrays, random_world, run, seeds
 
 import cgope
-from cgope import rivals
+from cgope import cli, rivals
 from cgope.proxies.catalogue import cluster
 
 NAMES = ["SNDR", "Switch-DR", "DRos", "MIPS", "OffCEM", "Similarity"]
@@ -53,3 +55,16 @@ def test_the_command_runs_them_only_when_they_are_named(tmp_path, capsys):
 def test_a_sweep_takes_them(tmp_path):
     summary = read(sweep(tmp_path, "estimators=[paper,rivals]"))
     assert list(summary.estimator[8:]) == NAMES and summary.mse.gt(0).all()
+
+
+def test_the_help_names_every_estimator(capsys):
+    with pytest.raises(SystemExit):
+        cli.main(["evaluate", "--help"])
+    words = re.findall(r"[\w-]+", re.sub(r"-\s+", "-", capsys.readouterr().out))
+    assert {*cgope.estimators.BUILT_IN, *cgope.estimators.ON_REQUEST} <= set(words)
+
+
+@pytest.mark.parametrize("own", [cgope.estimators.ips, ["DR", cgope.estimators.ips]])
+def test_a_function_without_a_name_is_refused(own):
+    with pytest.raises(cgope.InputError, match="with their names"):
+        cgope.evaluate(*example().values(), estimators=own)

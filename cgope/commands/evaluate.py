@@ -167,7 +167,7 @@ def evaluate_inputs(
 
 
 def _estimators(given: Sequence[str] | Mapping[str, Estimator] | None) -> Mapping[str, Estimator]:
-    if not isinstance(given, Mapping | None):
+    if not (isinstance(given, Mapping | None) or callable(given)):
         given = listed(given or ())
     functions = chosen("--estimators", given or None)
     for name in functions:
