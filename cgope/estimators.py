@@ -14,6 +14,7 @@ line of its docstring, and the reward model is fitted when an estimator first as
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from typing import Any
 
 from . import rivals
 from .data.log import Log
@@ -133,7 +134,7 @@ def chosen(
                     f"estimators[{name!r}] must be a callable (log, target), not {estimator!r}"
                 )
         return given
-    asked = [given] if callable(given) else list(given)
+    asked: list[Any] = [given] if callable(given) else list(given)
     if any(map(callable, asked)):
         raise InputError('Give estimators of your own with their names: {"name": function}')
     known = BUILT_IN | ON_REQUEST
