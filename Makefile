@@ -57,11 +57,14 @@ data/open-bandit-rebuilt: scripts/rebuild_open_bandit.py | $(VENV)/.installed
 	$(BIN)/python $< $@
 	touch $@
 
+# Tests start many processes, which share bytecode. Sorted by their number of tests, the slowest
+# files would run last, on one core.
 test: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile \
+		--no-loadscope-reorder $(ARGS)
 
 smoke: $(VENV)/.installed
 	rm -rf outputs/smoke

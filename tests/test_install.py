@@ -1,5 +1,6 @@
 """The package as users get it: from a wheel and from git, in a new environment."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -15,7 +16,9 @@ pytestmark = pytest.mark.install
 
 
 def run(*command, cwd=None):
-    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
+    # A new install compiles every kernel again, and on logs this small optimising does not pay.
+    environment = os.environ | {"NUMBA_OPT": "0"}
+    done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout + done.stderr
 
@@ -55,6 +58,19 @@ def test_the_wheel_holds_every_source_under_one_name(wheel, source):
     }
 
 
+def reproduce(commands, folder, *overrides):
+    quick = ["n=60", "repetitions=2", "runner.n_jobs=1", *SMALL_WORLD]
+    printed = run(commands / "cgope-reproduce", *quick, *overrides, cwd=folder)
+    (ledger,) = folder.glob("outputs/*/claims.csv")
+    assert set(read(ledger.parent, "claims").verdict) == {"inconclusive"}
+    assert (ledger.parent / "figure1/figure1.pdf").stat().st_size > 1000
+    return printed
+
+
+def test_reproduce_runs_in_an_empty_folder(commands, tmp_path):
+    assert "pip install 'cgope[learn]'" in reproduce(commands, tmp_path)
+
+
 def test_the_estimator_of_the_docs_reaches_tables_and_figures(commands, tmp_path):
     for text in blocks("docs/sweeps.md", "python") + blocks("docs/sweeps.md", "yaml"):
         name = re.search(r"# (my_conf/[\w/.]+)", text)[1]
@@ -78,18 +94,10 @@ def test_the_estimator_of_the_docs_reaches_tables_and_figures(commands, tmp_path
     assert swept["environment.reward_std"].tolist() == [0, 0.1, 0.3, 1]
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_reproduce_runs_in_an_empty_folder(commands, source, tmp_path, origin):
-    quick = ["n=60", "repetitions=2", *SMALL_WORLD]
-    if origin == "git":
-        run("git", "init", cwd=source)
-        run("git", "add", ".", cwd=source)
-        identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
-        run("git", *identity, "commit", "--no-gpg-sign", "-m", "Test", cwd=source)
-        run(commands / "pip", "install", "--no-deps", "--force-reinstall", f"git+{source.as_uri()}")
-        quick += ["experiment=figure1", "runner.n_jobs=1"]
-    printed = run(commands / "cgope-reproduce", *quick, cwd=tmp_path)
-    assert ("pip install 'cgope[learn]'" in printed) == (origin == "wheel")
-    (ledger,) = tmp_path.glob("outputs/*/claims.csv")
-    assert set(read(ledger.parent, "claims").verdict) == {"inconclusive"}
-    assert (ledger.parent / "figure1/figure1.pdf").stat().st_size > 1000
+def test_an_install_from_git_reproduces(commands, source, tmp_path):
+    run("git", "init", cwd=source)
+    run("git", "add", ".", cwd=source)
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
+    run("git", *identity, "commit", "--no-gpg-sign", "-m", "Test", cwd=source)
+    run(commands / "pip", "install", "--no-deps", "--force-reinstall", f"git+{source.as_uri()}")
+    assert "pip install 'cgope[learn]'" not in reproduce(commands, tmp_path, "experiment=figure1")

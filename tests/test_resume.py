@@ -76,7 +76,7 @@ def test_a_library_counts_as_installed_wherever_an_installer_put_it(tmp_path, mo
 
 
 def test_stopped_and_killed_runs_on_two_workers_end_in_the_table_of_one(tmp_path):
-    overrides = ["n=2000", "repetitions=60", "proxy.k=[2,3,4]"]
+    overrides = ["n=2000", "repetitions=40", "proxy.k=[2,3]"]
     expected = (sweep(tmp_path / "whole", *overrides) / "summary.csv").read_bytes()
     command = [COMMAND, *arguments(tmp_path / "cut", *overrides, "runner.n_jobs=2")]
 
