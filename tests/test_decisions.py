@@ -100,6 +100,16 @@ def test_a_relative_lift_ends_where_its_test_rejects(seed):
         assert abs(test.statistic) == pytest.approx(1.96, abs=0.02)
 
 
+@pytest.mark.parametrize(("if_filled", "expected"), [(0.3, (0, 0.3)), (-0.3, (0.3, 0))])
+def test_shared_new_items_cancel_their_allowance_but_not_that_of_empty_slots(if_filled, expected):
+    mean = Estimate.mean_of(np.random.default_rng(0).normal(size=100))
+    full = Uncertain(mean, mean, below=0.1, above=0.2)
+    short = Uncertain(mean, mean, below=0.1, above=0.2, if_filled=if_filled)
+    for one, other, sides in (short, full, expected), (full, short, expected[::-1]):
+        lift = one.minus(other, 0, 0, 0).interval()
+        assert (lift.low, lift.high) == pytest.approx((-sides[0], sides[1]))
+
+
 @pytest.mark.parametrize(("metric", "minimize"), [("revenue", False), ("returns", True)])
 def test_a_metric_is_the_run_on_that_reward(result, metric, minimize):
     alone = TEAM.evaluate(POLICIES, columns={"reward": metric}, minimize=minimize).to_dict()

@@ -13,7 +13,7 @@ from cgope.verdict import levels, sampling, support, tuning
 from cgope.verdict.assess import Settings, assess
 from cgope.verdict.facts import describe
 from cgope.verdict.model import posterior
-from cgope.verdict.model.basis import Basis, item_table
+from cgope.verdict.model.basis import Basis, item_tables
 from cgope.verdict.model.sample import Sample
 from cgope.verdict.model.scale import Scale
 from cgope.verdict.parts import MAIN, InMemory, Part
@@ -48,7 +48,7 @@ def test_support_and_rows(seed):
     mean = (world.logged * each).sum(axis=1)
     assert found.variances == pytest.approx((world.logged * each**2).sum(axis=1) - mean**2)
     design = own.modelling[MAIN].rule.design
-    items = item_table(facts.sample.shared.columns, design.standing, list(design.few_items))
+    items = item_tables(facts.sample.shared.columns)(design)
     basis, rows = Basis(own.view, design, items), world.at_shown(twin.rows(world))
     np.testing.assert_allclose(basis.shown(events), rows, atol=1e-10)
     coefficients = np.random.default_rng(seed).normal(size=(2, rows.shape[1]))

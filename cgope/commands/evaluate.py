@@ -25,7 +25,6 @@ from ..verdict.gate import Condition, condition, requirements
 from ..verdict.parts import MAIN
 from ..verdict.positions import ESTIMATE
 from ..verdict.results import LOGGED, Assessment
-from ..verdict.reward_range import checked_range
 from ..verdict.settings import Origin, Settings
 from ..verdict.warnings import Caution, about_input
 from .logs import Logs, Method, Progress, opened
@@ -210,7 +209,6 @@ def examine(
 ) -> tuple[Evaluation, Workings]:
     """Assess tables that have been read, and add what is to be said about them."""
     whole, census = logs.whole, logs.census
-    checked_range(settings.reward_range, census.spreads[MAIN])
     progress(
         f"Read {census.n_events:,} events, whose candidates are {len(whole.catalogue):,} items"
     )

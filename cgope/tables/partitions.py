@@ -45,8 +45,7 @@ def line_up(
             if not {name, kind} & {*options.keys, *options.same_for_all}:
                 raise InputError(
                     f"{label} has no folders such as {_name(columns, keys[0])}; partition it as "
-                    "the "
-                    "events are. Only a table with --key or --same-for-all can be shared"
+                    "the events are. Only a table with --key or --same-for-all can be shared"
                 )
             own, shared = dict.fromkeys(keys, _absolute(source, label)), [*shared, name]
         _require(keys, own, columns, label, kind == "logged" and options.several_loggers)
@@ -85,8 +84,7 @@ def check_headers(headers: Headers) -> None:
         for columns, elsewhere in others:
             raise InputError(
                 f"{table}: the columns of the partition {elsewhere} differ from those of {where}, "
-                "in "
-                f"{', '.join(sorted(first ^ columns))}; write every partition alike"
+                f"in {', '.join(sorted(first ^ columns))}; write every partition alike"
             )
 
 

@@ -61,25 +61,13 @@ class Survey(NamedTuple):
 
 
 def survey(checked: Checked, options: InputOptions) -> Survey:
-    events, rows, lists, loggers = (
-        checked.events,
-        checked.rows,
-        checked.lists,
-        checked.partition.loggers,
-    )
+    events, rows, lists = checked.events, checked.rows, checked.lists
+    loggers = checked.partition.loggers
     mentioned = [Mentioned(one.mentioned(rows)) for one in lists.values()]
     if not loggers:
         shown = events.items.labels.take(np.unique(events.items.codes[rows]))
         mentioned.append(Mentioned(shown.sort()))
-    lacking = [
-        np.diff(lists[name].offsets, append=lists[name].offsets[-1])[
-            lists[name].join.of_event[rows]
-        ]
-        == 0
-        if name in lists
-        else np.ones(len(rows), bool)
-        for name in loggers
-    ]
+    lacking = [lists[k].lacking[rows] if k in lists else np.ones(len(rows), bool) for k in loggers]
     return Survey(
         items=sum(mentioned[1:], mentioned[0]),
         contexts=checked.contexts.profiles,

@@ -11,11 +11,12 @@ from typing import NamedTuple
 from ..replay import Replay
 from ..runtime.totals import added
 from .appraisal import Appraisal
-from .cases import Findings
+from .cases import Case, case_of
 from .compare import Comparison
 from .cuts import WHOLE
 from .decide import decide, decide_segments
 from .facts import describe
+from .findings import Findings
 from .parts import MAIN, InMemory, Part, Parts
 from .results import LOGGED, Assessment, TargetResult
 from .reward_range import checked_range
@@ -50,14 +51,15 @@ def assess_parts(
     progress: Callable[[str], None] = lambda _: None,
 ) -> tuple[Assessment, Workings]:
     findings = _gather(parts, settings, origin, progress)
-    main, cases = findings.case(MAIN), {column: {} for column in settings.by}  # type: ignore[var-annotated]
+    main = case_of(findings, MAIN)
+    cases: dict[str, dict[str, Case]] = {column: {} for column in settings.by}
     for column, code in findings.facts.tallies.sizes:
         if (column, code) != WHOLE:
-            cases[column][origin.labels[column][code]] = findings.case(MAIN, (column, code))
+            cases[column][origin.labels[column][code]] = case_of(findings, MAIN, (column, code))
     workings = Workings(findings.facts.sample.part, main.sides)
     found = replace(
         _explained(decide(main), findings, workings),
-        metrics={name: decide(findings.case(name)) for name in settings.metrics},
+        metrics={name: decide(case_of(findings, name)) for name in settings.metrics},
         segments=decide_segments(cases),
     )
     return found, workings
@@ -81,7 +83,7 @@ def _gather(
         shared=facts.sample.shared,
         settings=by_reward,
         landmarks={
-            k: Landmarks(spreads[k].usual, facts.median(k), facts.usual_appeal(k))
+            k: Landmarks(spreads[k].usual, facts.medians[k], facts.usual_appeal(k))
             for k in by_reward
         },
         rules={

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -49,8 +50,9 @@ class LogFacts:
     def deterministic(self) -> bool:
         return randomisation.is_deterministic(self.tallies.random_events, self.census.n_events)
 
-    def median(self, reward: str) -> float:
-        return float(np.median(self.sample.part.rewards[reward]))
+    @cached_property
+    def medians(self) -> dict[str, float]:
+        return {name: float(np.median(own)) for name, own in self.sample.part.rewards.items()}
 
     def usual_appeal(self, reward: str) -> float:
         return self.census.spreads[reward].total / self.tallies.slots

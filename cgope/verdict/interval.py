@@ -49,19 +49,28 @@ class Uncertain:
     limits: Limits = UNLIMITED
     position_errors: Floats | float = 0.0  # these two are as in `Blend` too
     period_gap: float = 0.0
+    if_filled: float = 0.0  # the change for the worse, were its empty slots to earn the mean
+
+    def allowances(self, share: float = 1.0) -> tuple[float, float]:
+        """Below and above the value: this share of those for new items, and all for empty slots."""
+        return (
+            share * self.below + max(-self.if_filled, 0),
+            share * self.above + max(self.if_filled, 0),
+        )
 
     def interval(self) -> Interval:
         value, error = self.estimate.value, self.estimate.std_error
+        below, above = self.allowances()
         if error is None or self.given_model.std_error is None:
-            return Interval(value, None, None, None, None, self.below, self.above)
+            return Interval(value, None, None, None, None, below, above)
         errors = reach(self.estimate)
         sampling = errors * self.given_model.std_error
         of_positions = float(np.linalg.norm(self.position_errors))
         whole = errors * math.hypot(error, self.unlucky_error, self.lasting_error, of_positions)
         whole = max(whole, sampling) + abs(self.period_gap)
-        low, high = value - whole - self.below, value + whole + self.above
+        low, high = value - whole - below, value + whole + above
         ends = max(low, min(self.limits[0], value)), min(high, max(self.limits[1], value))
-        return Interval(value, *ends, sampling, whole - sampling, self.below, self.above)
+        return Interval(value, *ends, sampling, whole - sampling, below, above)
 
     @classmethod
     def combined(cls, each: Sequence["Uncertain"], factors: Floats) -> "Uncertain":
@@ -74,7 +83,7 @@ class Uncertain:
             value, influence = total(f"{name}.value"), total(f"{name}.influence")
             return replace(each[0].estimate, value=float(value), influence=influence)
 
-        below, above = np.array([[one.below, one.above] for one in each]).T
+        below, above = np.array([one.allowances() for one in each]).T
         rising, falling = np.maximum(factors, 0), np.maximum(-factors, 0)
         return cls(
             estimate("estimate"),
@@ -86,12 +95,6 @@ class Uncertain:
             position_errors=total("position_errors"),
             period_gap=float(total("period_gap")),
         )
-
-    def doubting(self, gain: float, minimize: bool) -> "Uncertain":
-        """With a further allowance on the worse side."""
-        if minimize:
-            return replace(self, above=self.above + gain)
-        return replace(self, below=self.below + gain)
 
     def at(self, confidence: float) -> "Uncertain":
         return replace(self, estimate=replace(self.estimate, confidence=confidence))
@@ -108,13 +111,15 @@ class Uncertain:
         ):
             least = max(self.limits[0] - base.high, ours.low - other.limits[1])
             most = min(self.limits[1] - base.low, ours.high - other.limits[0])
+        below, above = self.allowances(own)
+        their_below, their_above = other.allowances(theirs)
         return Uncertain(
             self.estimate - other.estimate,
             self.given_model - other.given_model,
             math.hypot(own * self.unlucky_error, theirs * other.unlucky_error),
             math.hypot(own * self.lasting_error, theirs * other.lasting_error),
-            own * self.below + theirs * other.above + slack,
-            own * self.above + theirs * other.below + slack,
+            below + their_above + slack,
+            above + their_below + slack,
             (least, most),
             self.position_errors - other.position_errors,
             self.period_gap - other.period_gap,

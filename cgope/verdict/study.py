@@ -1,13 +1,11 @@
 """One system on the samples: its models of each reward, and the checks that it must pass."""
 
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import NamedTuple
 
 from ..data.candidates import Candidates
 from ..data.log import slot_weights
 from ..rewards.given import Predictions
-from ..runtime.validation import Floats
 from . import leaks, randomisation, slate_checks
 from .cuts import WHOLE, Key, events_of
 from .diagnostics import Diagnostics, proxy_distances
@@ -15,7 +13,7 @@ from .facts import LogFacts
 from .levels import Evidence, Levels, find_levels
 from .log_checks import in_segments
 from .model import features
-from .model.basis import Basis, Design, item_table, logged_lists
+from .model.basis import Basis, Design, item_tables, logged_lists
 from .model.blend import Rule
 from .model.level_column import from_predictions, from_scores
 from .model.opinions import Standing
@@ -73,18 +71,13 @@ def study(name: str, facts: LogFacts, settings: Settings, origin: Origin) -> Stu
         levels = None  # Its shares of exposure say nothing of the scores.
     measured = replace(measured, propensities_agree=_agree(view, facts), ranker_scores=agreement)
     standing = Standing.of(facts.tallies.of_systems[name], facts.tallies.showings.counts)
-    columns, modelling, earnings = facts.sample.shared.columns, {}, {}
-
-    @cache
-    def table(few: tuple[int, ...]) -> Floats:
-        return item_table(columns, standing, list(few))
-
+    table, modelling, earnings = item_tables(facts.sample.shared.columns), {}, {}
     for reward, own in settings.by_reward.items():
         part, weights = facts.samples.for_fits[reward]
         fitted = view if part is sample else TargetView(LogView(part, facts.sample.shared), name)
         rows = Sample.of(fitted.of_log.log, part.rewards[reward], weights)
         design = _design(fitted, rows, standing, levels, own.own_model)
-        items = table(tuple(design.few_items))
+        items = table(design)
         models, basis = fit_models(Basis(fitted, design, items), rows), Basis(view, design, items)
         readings = {
             key: read(basis, models, reward, events, where[key])

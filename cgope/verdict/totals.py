@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
 from itertools import repeat
 from typing import NamedTuple
 
@@ -19,7 +18,7 @@ from .cuts import WHOLE, Cut, Key, cuts_of
 from .diagnostics import Figures
 from .estimates import Found, estimator_totals
 from .model import blend
-from .model.basis import Basis, item_table
+from .model.basis import Basis, item_tables
 from .model.blend import Applied, Rule
 from .parts import MAIN, Census, Part
 from .results import LOGGED, WEIGHT_EDGES
@@ -138,13 +137,8 @@ def _of_log(job: Job, view: LogView, cut: Cut) -> LogTotals:
 def _of_system(
     job: Job, view: TargetView, cuts: Sequence[Cut]
 ) -> tuple[dict[Key, SystemTotals], Shown]:
-    support, rules = view.support, job.rules[view.name]
-
-    @cache
-    def table(few: tuple[int, ...]) -> Floats:
-        return item_table(job.shared.columns, rules[MAIN].design.standing, list(few))
-
-    bases = {k: Basis(view, r.design, table(tuple(r.design.few_items))) for k, r in rules.items()}
+    support, rules, table = view.support, job.rules[view.name], item_tables(job.shared.columns)
+    bases = {reward: Basis(view, one.design, table(one.design)) for reward, one in rules.items()}
     direct = blend.under_the_target(bases, rules) if rules else {}
     values: dict[Key, dict[str, ValueTotals]] = {cut.key: {} for cut in cuts}
     errors = np.zeros(len(support.weights))

@@ -131,7 +131,7 @@ class Reader:
         join.check(self._faults, self._needed)
         self._needed.add(
             f"no {self._kind} candidates",
-            np.append(np.diff(lists.offsets), 0)[join.of_event] == 0,
+            lists.lacking,
             lambda e: (
                 f"{lists.label} has no candidates for {self._events.request(e)} in column "
                 f"{column!r}; add its rows{join.masks.remark}"

@@ -41,6 +41,11 @@ class ListTable:
     patterns: list[Pattern]  # per block of lists, where scores are the policy
     sources: Sources | None = None
 
+    @property
+    def lacking(self) -> Flags:
+        """Per event: has it no candidates here?"""
+        return np.append(np.diff(self.offsets), 0)[self.join.of_event] == 0
+
     def flag(self, faults: Faults, cause: str, lists: Flags, explain: Callable[[int], str]) -> None:
         """Fault the events of these lists. `explain` gets one such list."""
         of_event = self.join.of_event

@@ -1,5 +1,6 @@
 """The models' columns: as rows for shown items, and in factored form for a target's candidates."""
 
+from collections.abc import Callable
 from enum import IntEnum, auto
 from typing import NamedTuple
 
@@ -107,15 +108,23 @@ def logged_lists(view: TargetView) -> Floats:
     return np.column_stack([view.pairs.x_spread, view.pairs.x_mean][: 1 + scored])
 
 
-def item_table(columns: Columns, standing: Standing, few: list[int]) -> Floats:
-    """One row holds all that is known of an item, since fetching it is the cost."""
-    of_item = [
-        columns.items,
-        columns.items[:, few] ** 2,
-        standing.of_items,
-        columns.logger.of_items,
-    ]
-    return np.ascontiguousarray(np.column_stack([*of_item, columns.effects]))
+def item_tables(columns: Columns) -> Callable[[Design], Floats]:
+    """For one target's designs, which share a table where they can.
+
+    One row holds all that is known of an item, since fetching it is the cost.
+    """
+    built: dict[tuple[int, ...], Floats] = {}
+
+    def table(design: Design) -> Floats:
+        if (few := tuple(design.few_items)) not in built:
+            features = columns.items, columns.items[:, design.few_items] ** 2
+            standings = design.standing.of_items, columns.logger.of_items
+            built[few] = np.ascontiguousarray(
+                np.column_stack([*features, *standings, columns.effects])
+            )
+        return built[few]
+
+    return table
 
 
 class Basis:
@@ -123,7 +132,7 @@ class Basis:
     candidate's own."""
 
     def __init__(self, view: TargetView, design: Design, items: Floats) -> None:
-        """`items` is the design's `item_table`."""
+        """`items` is the design's, from `item_tables`."""
         self.view, self.design, self._items = view, design, items
         self._log, self._columns = view.of_log.log, view.of_log.shared.columns
         self._contexts, self._target = view.of_log.contexts, view.given()
