@@ -104,7 +104,7 @@ parity: $(VENV)/.installed-dev $(VENV)-obp/.installed
 	$(VENV)-obp/bin/python scripts/record_obp.py outputs/obp.npz
 	OBP_RECORD=outputs/obp.npz $(BIN)/pytest --quiet --capture=no tests/test_obp.py
 
-bench: $(VENV)/.installed $(VENV)-obp/.installed
+bench: $(VENV)/.installed-dev $(VENV)-obp/.installed
 	$(BIN)/python scripts/bench/report.py --obp-python $(VENV)-obp/bin/python $(ARGS)
 
 $(VENV)-obp/.installed: scripts/obp-requirements.txt

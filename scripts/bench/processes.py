@@ -111,6 +111,12 @@ class Bench:
     def read(self, folder: Path) -> Run:
         return run(sys.executable, "-c", READ, *_files(folder), **_limit(self.threads))
 
+    def sort(self, folder: Path, engine: str) -> Run:
+        limits = _limit(self.threads) | {"POLARS_MAX_THREADS": str(self.threads)}
+        found = run(sys.executable, HERE / "engines.py", engine, folder, **limits)
+        seconds, checksum = json.loads(found.answer)
+        return Run(seconds, found.bytes, checksum)
+
     def evaluate(
         self, folder: Path, predictions: bool = True, *flags: str, **variables: str
     ) -> Run:

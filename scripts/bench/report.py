@@ -112,6 +112,21 @@ def formats(bench: Bench) -> Iterator[Row]:
         yield work, times(ours), memory(ours), times(read), ratio(ours, read)
 
 
+def engines(bench: Bench) -> Iterator[Row]:
+    yield "Input", "cgope", "Engine", "Its time over ours"
+    for work, folder in {
+        "A million requests, list columns": bench.data(MILLION, MILLION),
+        "100,000 requests, a row per candidate": bench.data(100_000, 100_000, "long-parquet"),
+    }.items():
+        names = "cgope", "DuckDB", "Polars"
+        bench.sort(bench.data(0, 1000), "cgope")
+        ours, *others = in_turn(bench, *(partial(bench.sort, folder, name) for name in names))
+        for name, peer in zip(names[1:], others, strict=True):
+            agree(f"the rows that {name} joins", ours[0].answer, peer[0].answer)
+            other = f"{name}: {times(peer)}, {memory(peer)}"
+            yield work, f"{times(ours)}, {memory(ours)}", other, ratio(peer, ours)
+
+
 def slates(bench: Bench) -> Iterator[Row]:
     yield "Work", "Time", "Peak memory", "One item a request", "Ratio"
     one, ten = (bench.data(100_000, 100_000, form) for form in ("scores", "slates"))
@@ -146,13 +161,13 @@ def partitions(bench: Bench) -> Iterator[Row]:
 
     def on_dask(workers: int) -> Run:
         with bench.scheduler(workers) as address:
-            return bench.evaluate(bench.days(one, 80), False, by, f"--scheduler={address}")
+            return bench.evaluate(bench.days(one, 40), False, by, f"--scheduler={address}")
 
     single, double = in_turn(bench, partial(on_dask, 1), partial(on_dask, 2))
     if single[0].answer != double[0].answer:
         sys.exit("The answers of one worker and of two differ")
     faster = f"{ratio(single, double)} as fast"
-    yield "80 partitions on two Dask workers", times(double), "", f"One: {times(single)}", faster
+    yield "40 partitions on two Dask workers", times(double), "", f"One: {times(single)}", faster
 
 
 def large(bench: Bench) -> Iterator[Row]:
@@ -196,7 +211,7 @@ def start(bench: Bench) -> Iterator[Row]:
 
 PARTS = {
     part.__name__: part
-    for part in (library, command, formats, slates, partitions, large, runner, start)
+    for part in (library, command, formats, engines, slates, partitions, large, runner, start)
 }
 
 
