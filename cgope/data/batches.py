@@ -13,6 +13,11 @@ BATCH_CANDIDATES = 2**18
 MIN_SIZE = 64  # an event counts as this many candidates, for the arrays that have a row per event
 
 
+def sorted_set(values: np.ndarray) -> np.ndarray:
+    """`np.unique`. Asked for no counts, that uses a hash table and takes fifty times as long."""
+    return np.unique(values, return_counts=True)[0]
+
+
 def distinct(columns: Sequence[np.ndarray]) -> tuple[Ints, Ints]:
     """One row of each distinct combination of the columns, and each row's place among those."""
     codes, size = np.zeros(len(columns[0]), dtype=np.int64), 1

@@ -44,14 +44,26 @@ def thinned(lists: Lists, luck: Floats, count: int) -> tuple[Lists, Ints]:
 
     A mean over the draws is unbiased for the list's own.
     """
-    ends = np.append(0, lists.probabilities.cumsum())
-    before, totals = ends[lists.offsets[:-1], None], np.diff(ends[lists.offsets])[:, None]
-    points = before + totals * (luck[:, None] + np.arange(count)) / count
-    picks = np.searchsorted(ends, points, "right") - 1
-    picks = np.clip(picks, lists.offsets[:-1, None], lists.offsets[1:, None] - 1).ravel()
-    shares = np.repeat(totals / count, count) * (lists.probabilities[picks] > 0)
+    picks, shares = _draws(lists.offsets, lists.probabilities, luck, count)
     offsets = count * np.arange(len(luck) + 1)
     return Lists(*map(read_only, (offsets, lists.items[picks], shares))), picks
+
+
+@kernel
+def _draws(offsets: Ints, probabilities: Floats, luck: Floats, count: int) -> tuple[Ints, Floats]:
+    picks, shares = np.empty(count * len(luck), np.int64), np.empty(count * len(luck))
+    for i in range(len(luck)):
+        at, last, total = offsets[i], offsets[i + 1] - 1, 0.0
+        for j in range(at, last + 1):
+            total += probabilities[j]
+        passed = probabilities[at]
+        for k in range(count):
+            while passed <= total * (luck[i] + k) / count and at < last:
+                at += 1
+                passed += probabilities[at]
+            picks[i * count + k] = at
+            shares[i * count + k] = total / count * (probabilities[at] > 0)
+    return picks, shares
 
 
 @kernel
@@ -105,7 +117,10 @@ def _places(lists: Lists, asked: Lists, table: Ints) -> Ints:
 
 def is_old(logged: Lists, target: Lists) -> Flags:
     """For each target candidate: did its event's logged list give it a positive probability?"""
-    return np.append(logged.probabilities > 0, False).take(places(logged, target))
+    at = places(logged, target)
+    if logged.probabilities.all():
+        return at >= 0
+    return np.append(logged.probabilities > 0, False).take(at)
 
 
 @kernel

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..runtime.spill import Mapped, Spill
 from ..runtime.validation import Floats, read_only
-from .batches import batches
+from .batches import batches, sorted_set
 from .candidates import Candidates, locate, ordering, sizes, unchecked
 from .ragged import softmax
 from .slates import ranked
@@ -23,7 +23,7 @@ def without(candidates: Candidates, marks: Floats, mark: float) -> Candidates:
         k: Spill(np.int32 if k == "items" else np.float64) for k in (*columns, "probabilities")
     }
     counts, alive = np.zeros(len(by_row), np.int64), np.zeros(len(by_row), bool)
-    for rows in batches(np.unique(_rows(candidates)), [by_row]):
+    for rows in batches(sorted_set(_rows(candidates)), [by_row]):
         offsets, where = locate(by_row, rows)
         if candidates._on_read:
             candidates._on_read(where)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..data.batches import in_batches
+from ..data.batches import in_batches, sorted_set
 from ..data.candidates import Candidates, listed, take
 from ..data.log import Log
 from ..data.ragged import Lists, places
@@ -49,7 +49,7 @@ class KMeans:
         if len(many):
             require_logged_probabilities(log)
             lists = [log.candidates, target]
-            repeats = len(np.unique(fingerprints[many])) < len(many) / 2
+            repeats = len(sorted_set(fingerprints[many])) < len(many) / 2
             order = fingerprints if repeats else None
             out[many] = in_batches(batch, lists, [log.items], events=many, sort_by=order)
         if len(few):

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ..data.batches import sorted_set
 from ..runtime.validation import Flags, InputError, Ints
 
 
@@ -33,7 +34,7 @@ class Faults:
         events = events & self.kept
         if not events.any():
             return
-        requests = np.unique(self._requests[events])
+        requests = sorted_set(self._requests[events])
         self._dropped[requests] = True
         self.counts[cause] = self.counts.get(cause, 0) + len(requests)
         if self.drop and not self._dropped.all():

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..data.batches import sorted_set
 from ..runtime.validation import Floats, Ints
 from .formats.arrow_types import list_sizes
 from .formats.files import PART_VALUES
@@ -41,7 +42,7 @@ def holds_tags(table: Table, column: str, lists: pa.ChunkedArray) -> bool:
     pairs = np.arange(len(some)).repeat(sizes[: len(some)]) * (len(values) + 1) + ids.codes
     return not (
         np.mean(sizes == sizes.max()) > 0.5
-        and ((values < 0).any() or len(np.unique(pairs)) < len(pairs))
+        and ((values < 0).any() or len(sorted_set(pairs)) < len(pairs))
     )
 
 

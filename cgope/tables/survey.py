@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..data.batches import sorted_set
 from ..data.mixture import Coverage
 from ..runtime.validation import Floats, InputError
 from .candidates.policies import Policy
@@ -65,7 +66,7 @@ def survey(checked: Checked, options: InputOptions) -> Survey:
     loggers = checked.partition.loggers
     mentioned = [Mentioned(one.mentioned(rows)) for one in lists.values()]
     if not loggers:
-        shown = events.items.labels.take(np.unique(events.items.codes[rows]))
+        shown = events.items.labels.take(sorted_set(events.items.codes[rows]))
         mentioned.append(Mentioned(shown.sort()))
     lacking = [lists[k].lacking[rows] if k in lists else np.ones(len(rows), bool) for k in loggers]
     return Survey(

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..data.batches import batches
+from ..data.batches import batches, sorted_set
 from ..data.candidates import Candidates, take
 from ..data.log import Log
 from ..data.slates import Slates, whole_requests
@@ -62,7 +62,7 @@ def entries(
     def of_some(some: Ints) -> Entries:
         lists = [take(one, some) for one in systems]
         keys = [one.repeat(some * n_items) + one.items for one in lists]
-        united = np.unique(np.concatenate(keys))
+        united = sorted_set(np.concatenate(keys))
         table = np.zeros((len(systems), len(united)))
         for row, system, own, places in zip(table, systems, lists, keys, strict=True):
             scale = own.repeat(np.diff(own.offsets)) if system.probabilities is None else 1

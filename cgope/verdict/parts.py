@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
+from ..data.batches import sorted_set
 from ..data.log import Log, group_keys, request_numbers
 from ..replay import Replay
 from ..runtime.validation import Flags, Floats, Ints
@@ -45,7 +46,7 @@ class Groups:
     count: int  # an estimate, for parts that have more than `KEYS_KEPT` between them
 
     def __add__(self, other: "Groups") -> "Groups":
-        keys = np.union1d(self.keys, other.keys)[:KEYS_KEPT]
+        keys = sorted_set(np.append(self.keys, other.keys))[:KEYS_KEPT]
         if len(keys) < KEYS_KEPT:
             return Groups(keys, len(keys))
         return Groups(keys, round((KEYS_KEPT - 1) * 2.0**64 / float(keys[-1])))
@@ -64,7 +65,7 @@ class Census(NamedTuple):
     @classmethod
     def of(cls, keys: np.ndarray, requests: Ints, rewards: Mapping[str, Floats]) -> "Census":
         """From the groups' hashes, and each event's request in rising order."""
-        keys = np.unique(keys)
+        keys = sorted_set(keys)
         return cls(
             n_parts=1,
             n_events=len(requests),

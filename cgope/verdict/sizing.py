@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
+from ..data.batches import sorted_set
 from ..data.candidates import Candidates, sizes
 from ..data.log import Log, n_requests, n_whole, request_numbers, slot_weights
 from ..inference import Estimate
@@ -64,7 +65,7 @@ class Sizing:
 
     @cached_property
     def _n_sampled(self) -> int:
-        return len(np.unique(self.sample.events))
+        return len(sorted_set(self.sample.events))
 
     @property
     def new_mass(self) -> float:

@@ -35,15 +35,16 @@ def showings_of(log: Log, n_items: int) -> Showings:
     floor, any_negligible, slots = _negligible(log), False, slot_weights(log)
     expected, ever_logged = np.zeros(n_items), np.zeros(n_items, bool)
 
-    def of_some(events: Ints) -> tuple[Lists, Floats, bool]:
+    def of_some(events: Ints) -> tuple[Ints, Floats, bool]:
         lists, possible = take(log.candidates, events), listed(log.candidates, events)
-        negligible = (possible.probabilities > 0) & (lists.probabilities < floor)
-        return lists, lists.probabilities * lists.repeat(slots[events]), bool(negligible.any())
+        is_small = lists.probabilities < floor
+        ever_logged[lists.items[~is_small] if is_small.any() else lists.items] = True
+        weighted = lists.probabilities * lists.repeat(slots[events])
+        return lists.items, weighted, bool((is_small & (possible.probabilities > 0)).any())
 
     runs = batches(np.arange(len(log)), [log.candidates])
-    for (_, items, probabilities), weighted, negligible in in_order(of_some, runs):
+    for items, weighted, negligible in in_order(of_some, runs):
         tally(expected, items, read_only(weighted))
-        ever_logged[items[probabilities >= floor]] = True
         any_negligible |= negligible
     return Showings(
         np.bincount(log.items, minlength=n_items), expected, ever_logged, any_negligible

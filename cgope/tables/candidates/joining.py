@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...data.batches import sorted_set
 from ...runtime.validation import InputError, Ints
 from ..events import Events
 from ..formats.arrow_types import list_sizes
@@ -57,7 +58,7 @@ class Join:
         if self._position and events.positions is not None:
             slots = self._event_keys * len(events.positions.labels) + events.positions.codes
             slots[(self._event_keys < 0) | (events.positions.codes < 0)] = -1
-            self._slots = np.unique(slots[slots >= 0])
+            self._slots = sorted_set(slots[slots >= 0])
             self.of_event, self.n_lists = _find(self._slots, slots), len(self._slots)
         self.unused_rows, self._any_key = 0, False
         self._requests: set[str] = set()

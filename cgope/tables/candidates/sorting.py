@@ -85,17 +85,17 @@ class Runs:
 def arranged(block: Block, ranks: np.ndarray) -> tuple[np.ndarray, list[Floats]]:
     """The block's items as their `ranks`, and its values, in order of list and rank."""
     lists, sizes, items, values = block.segments
-    items, rows = ranks.take(items), np.arange(len(items))
+    items, rows = ranks.take(items), None
     if (np.diff(lists) < 0).any():
         rows = _rows(sizes, np.argsort(lists, kind="stable"))
         items = items.take(rows)
-    counts, order = np.diff(block.offsets), np.empty_like(rows)
+    counts, order = np.diff(block.offsets), np.empty(len(items), np.int64)
     if counts.max() <= SORTED_BY_RANK:
         _by_item(block.offsets, items, np.empty(SORTED_BY_RANK + 32, np.int32), order)
     else:
         keys = np.repeat(np.arange(len(counts)) << 32, counts) + items
         order = np.argsort(keys, kind="stable")
-    rows = rows.take(order)
+    rows = order if rows is None else rows.take(order)
     return items.take(order), [one.take(rows) for one in values]
 
 

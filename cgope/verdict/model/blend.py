@@ -98,7 +98,7 @@ def under_the_target(bases: Mapping[str, Basis], rules: Mapping[str, Rule]) -> d
             for name, rule in rules.items()
         ]
 
-    runs = offer_runs(first, np.arange(len(first.view.of_log.log)))
+    runs = offer_runs(first, np.arange(len(first.view.of_log.log)), width=1)
     return dict(zip(rules, np.hstack(list(in_order(of_some, runs))), strict=True))
 
 

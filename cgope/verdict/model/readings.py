@@ -168,9 +168,9 @@ def runs_of(events: Ints) -> list[Ints]:
     return np.split(events, range(ROWS_AT_ONCE, len(events), ROWS_AT_ONCE))
 
 
-def offer_runs(basis: Basis, events: Ints) -> list[Ints]:
+def offer_runs(basis: Basis, events: Ints, width: int = 16) -> list[Ints]:
     target = basis.view.practical()
-    return batches(events, [target.log.candidates, target.candidates], 16)
+    return batches(events, [target.log.candidates, target.candidates], width)
 
 
 def _on_shown(basis: Basis, models: Models, weights: Floats, events: Ints) -> tuple[Floats, Floats]:
