@@ -85,10 +85,8 @@ def _evaluate(
 def _for_a_plan(words: list[str]) -> Iterator[str]:
     """The command's own words, without its outputs, and the baseline that the advice names."""
     for before, word in pairwise(words):
-        if not {before, word.partition("=")[0]} & {"--html", "--baseline"} and word not in (
-            "--json",
-            "--details",
-        ):
+        has_value = {before, word.partition("=")[0]} & {"--html", "--baseline"}
+        if not has_value and word not in ("--json", "--details"):
             yield word
 
 
@@ -244,10 +242,11 @@ def _status(text: str) -> None:
 
 def _named_file(text: str) -> tuple[str, str]:
     """NAME=FILE, unless the whole is a path, such as day=3/new.parquet."""
+    from .tables.formats.listing import exists
     from .tables.naming import default_name
 
     name, sign, path = text.partition("=")
-    if sign and not (Path(text).exists() or glob.glob(text, recursive=True)):  # noqa: PTH207
+    if sign and not exists(text) and (exists(path) or Path(name).name == name):
         return name, path
     return default_name(text), text
 

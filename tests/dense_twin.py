@@ -91,6 +91,7 @@ def rows(world):
     commonest = [item for item in np.argsort(-counts, kind="stable") if counts[item]]
     of_event = [np.ones(n), *x.T, *(a * b for a, b in combinations_with_replacement(x.T, 2))]
     of_event += [stats.zscore(np.nanstd(in_lists, 1)), stats.zscore(np.nanmean(in_lists, 1))]
+    of_event += [support(world)[1].sum(axis=1)]
     columns = [
         *(one[:, None] for one in of_event),
         *(*f.T, *f.T**2, *favourites, *old_favourites),

@@ -342,3 +342,18 @@ def test_what_is_not_read_is_named(tmp_path, words):
 def test_an_option_of_the_wrong_type(wrong):
     with pytest.raises(cgope.InputError, match=r"must be|are named by text"):
         cgope.evaluate(*example().values(), **wrong)
+
+
+def test_a_glob_passes_over_what_a_folder_would(tmp_path, expected):
+    tables, folder = plain(), tmp_path / "events"
+    for name in ("done", "_temporary/0"):
+        (folder / name).mkdir(parents=True)
+        tables["events"].to_parquet(folder / name / "part.parquet")
+    tables["events"] = folder / "**/*.parquet"
+    assert arrays(read(tables, **CONTEXT)) == expected
+    (folder / "done/cut.parquet").touch()
+    with pytest.raises(cgope.InputError, match=r"cut\.parquet is empty, with 0 bytes"):
+        read(tables)
+    (folder / "_delta_log").mkdir()
+    with pytest.raises(cgope.InputError, match="Delta Lake table"):
+        read(tables)

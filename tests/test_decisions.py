@@ -152,7 +152,8 @@ def test_a_segments_estimators_are_those_of_its_events(result):
     lifts = [
         one.n_events * one["good"].recommended.lift for one in result.segments["device"].values()
     ]
-    assert sum(lifts) / result.n_events == pytest.approx(result["good"].recommended.lift)
+    whole = result["good"].recommended.parts["lift"]
+    assert sum(lifts) / result.n_events == pytest.approx(whole.value, abs=whole.sampling / 20)
 
 
 def test_a_segment_that_differs_is_noted_and_a_thin_one_is_not_judged():
@@ -287,6 +288,8 @@ def test_a_config_file_gives_the_options_and_the_command_line_wins(
         ("events: x\ngroup: [a, b]", "--group takes one value"),
         ("minimize: perhaps", "needs true or false"),
         ("require:", "require is empty"),
+        ("require: ~", "require is empty"),
+        ("{events: x, target: a, baseline: a, require: better}", "no target to judge"),
         ("- a", "a line for each option"),
         ("a: [", "--config"),
     ],

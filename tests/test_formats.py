@@ -3,6 +3,7 @@
 import csv
 import gzip
 import uuid
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,9 +11,11 @@ import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tables import as_lists, assert_expected, evaluate, example
+from tables import arrays, as_lists, assert_expected, evaluate, example, flags, read
 
 import cgope
+from cgope import cli
+from cgope.tables.table import Table
 
 
 def text(table, **options):
@@ -266,3 +269,29 @@ def test_files_of_a_glob_may_differ_in_their_types(tmp_path, capsys):
         tables[name][2:].to_parquet(tmp_path / f"{name}-2.parquet")
         tables[name] = tmp_path / f"{name}-*"
     assert_expected(evaluate(tmp_path, capsys, tables, "--predictions"))
+
+
+@pytest.mark.parametrize("nothing", ["", "\\N", "NULL", None])
+def test_lists_as_text_after_many_missing_ones(nothing):
+    cells = [nothing] * 150 + ["[a, b]", "[b]", "[c]"]
+    found = Table("events", pa.table({"tags": cells})).lists("tags").to_pylist()
+    assert found == [[]] * 150 + [["a", "b"], ["b"], ["c"]]
+    with pytest.raises(cgope.InputError, match=r"row 154: '\[a, b' is not a list"):
+        Table("events", pa.table({"tags": [*cells, "[a, b"]})).lists("tags")
+
+
+@pytest.mark.parametrize("pattern", ["~/day=*/new.csv", "~/day=*/mistyped.csv"])
+def test_a_path_with_an_equals_sign_names_no_target(pattern, tmp_path, capsys, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "day=1").mkdir()
+    example()["new"].to_csv(tmp_path / "day=1/new.csv")
+    status = cli.main(flags(tmp_path, example() | {"new": Path(pattern)}))
+    assert (status == 2) == (f"({pattern}): no such file" in capsys.readouterr().err)
+    assert (status == 2) == ("mistyped" in pattern)
+
+
+def test_a_dropped_repeat_makes_no_slates():
+    tables = example()
+    events = tables["events"].assign(position=1)
+    dropped = read(tables | {"events": pd.concat([events, events[:1]])}, on_invalid="drop")
+    assert arrays(dropped) == arrays(read(tables | {"events": events[1:]}))

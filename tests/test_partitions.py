@@ -164,12 +164,66 @@ def test_a_plan(team, tmp_path, capsys):
     for number, further in enumerate([[], ["--partition-by=day"]]):
         assert cli.main([*words, *further, f"--out={tmp_path}/{number}.parquet"]) == 0
         table = pd.read_parquet(tmp_path / f"{number}.parquet").set_index(["request_id", "item_id"])
+        if further:
+            days = team.events.day[table.index.get_level_values("request_id")]
+            assert list(table.pop("partition")) == [f"day={day}" for day in days]
         found.append(
             (json.loads((printed := capsys.readouterr()).out)["requests"], table.sort_index())
         )
     assert found[0][0] == found[1][0]
     pd.testing.assert_frame_equal(found[0][1], found[1][1])
     assert "Estimating: 1 of 3 partitions, 00:0" in printed.err
+
+
+def test_a_plan_of_partitions_whose_ids_differ_in_type(team):
+    for path in team.paths.values():
+        rewritten(path / "day=1", lambda t: t.assign(request_id=t.request_id.map("r{}".format)))
+    table = cgope.plan(*team.paths.values(), estimators="IPS", partition_by="day").table()
+    assert {"0", "r800"} <= set(table["request_id"].to_pylist())
+
+
+@pytest.mark.parametrize("fault", [{"reward": np.nan}, {"item_id": 99}])
+def test_a_position_that_only_a_dropped_request_has_is_no_slot(fault, tmp_path):
+    requests = pd.DataFrame({"request_id": range(40)})
+    events = requests.merge(pd.DataFrame({"position": [1, 2], "item_id": [0, 1]}), "cross")
+    events = events.assign(reward=1.0 * (events.position == 1))
+    stray = {"request_id": 40, "position": 0, "item_id": 0, "reward": 0} | fault
+    events = pd.concat([events, pd.DataFrame([stray])])
+    paths = write_partitions(tmp_path, np.arange(41) % 2, events=events)
+    ranking = pd.DataFrame({"item_id": [0, 1, 2], "rank": [1, 2, 3]})
+    options = {"same_for_all": "logged,target", "on_invalid": "drop", "estimators": "IPS"}
+    for found in both(
+        paths["events"], ranking[["item_id"]], ranking, logged_temperature=0, **options
+    ):
+        assert found["targets"][0]["estimates"]["IPS"]["value"] == pytest.approx(0.5)
+
+
+def test_a_word_for_nothing_that_fills_a_day_is_a_category(team):
+    rewritten(team.paths["events"] / "day=1", lambda t: t.assign(device="none"))
+    whole, parted = both(*team.paths.values(), context="device", estimators="IPS")
+    assert parted["features"] == whole["features"]
+    assert parted["features"]["context"] == {"device": "4 categories"}
+
+
+def test_a_job_s_leavings_and_the_folders_above_are_no_partitions(tmp_path):
+    team, run = Team(300), tmp_path / "day=9"
+    paths = write_partitions(
+        run, team.events.day, events=team.events, logged=team.table(team.logged)
+    )
+    (paths["events"] / "_temporary/0/day=1").mkdir(parents=True)
+    pd.DataFrame({"item_id": range(12), "probability": 1 / 12}).to_csv(run / "new.csv")
+    options = {"same_for_all": "target", "estimators": "IPS"}
+    whole, parted = both(*paths.values(), run / "new.csv", **options)
+    assert_same(parted, whole)
+
+
+@pytest.mark.parametrize("pattern", ["day=*", "day=*/*.parquet", "**/*.parquet"])
+def test_a_pattern_does_not_hide_an_empty_partition(team, pattern):
+    for path in team.paths.values():
+        (path / "day=1/part.parquet").unlink()
+    events, logged, new = (path / pattern for path in team.paths.values())
+    with pytest.raises(cgope.InputError, match="day=1: the folder has no data files"):
+        cgope.evaluate(events, logged, {"new": new}, partition_by="day")
 
 
 def test_whole_numbers_that_one_day_writes_with_a_point(tmp_path):

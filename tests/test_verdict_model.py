@@ -99,6 +99,8 @@ def test_the_value_its_error_and_its_allowance(seed):
     worse += min(tuning.REJECTION_WEIGHT * signs, tuning.MOST_FOR_REJECTION)
     below = max(mass * (mean - expit(logit(mean) - unit * worse)), value - dense["scores"][0])
     above = max(mass * (expit(logit(mean) + unit * better) - mean), dense["scores"][0] - value)
+    shift = dense["requests"][0] - dense["scores"][0]
+    below, above = max(below, below / 2 - shift), max(above, above / 2 + shift)
     parts = best.parts["value"]
     found = parts.extrapolation_below, parts.extrapolation_above
     assert found == pytest.approx((span * below, span * above), rel=5e-3)

@@ -55,10 +55,6 @@ PLAIN: dict[str, Any] = {
 }
 
 
-def parser() -> argparse.ArgumentParser:
-    return parsers()[""]
-
-
 def parsers() -> dict[str, argparse.ArgumentParser]:
     """By command. That of the whole has no name."""
     whole = argparse.ArgumentParser(

@@ -51,7 +51,8 @@ def _entries(node: yaml.Node | None) -> dict[str, yaml.Node]:
     for key, value in node.value:
         if found.setdefault(name := _text(key), value) is not value:
             raise ValueError(f"line {key.start_mark.line + 1} gives {name!r} again; keep one")
-    if "require" in found and not found["require"].value:  # A gate must not vanish by a slip.
+    # A gate must not vanish by a slip.
+    if (gate := found.get("require")) and (not gate.value or gate.tag.endswith(":null")):
         raise ValueError("require is empty; give its conditions, or remove the line")
     return {name: value for name, value in found.items() if not value.tag.endswith(":null")}
 

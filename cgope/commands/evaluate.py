@@ -71,9 +71,9 @@ def evaluate(
 ) -> Evaluation:
     """Estimate what each target would have earned on the logged requests: `cgope evaluate`.
 
-    A table is a path, glob or folder, a list of those, a data frame,
-    an Arrow table or a dict of arrays. Bad input raises
-    `InputError`, whose message spells options as the command does (`--key` for `keys`).
+    A table is a path, glob or folder, a list of those, a data frame, an Arrow table or a dict of
+    arrays. Bad input raises `InputError`, whose message spells options as the command does (`--key`
+    for `keys`).
 
     Parameters
     ----------
@@ -113,6 +113,7 @@ def evaluate(
     side_by_side : each request went to one of the loggers at random, so their periods are the same
     on_invalid : "error", or "drop" to leave out faulty requests and count them
     decimal : the decimal mark in text files
+    seed : of the folds, the samples, the model and K-means
     reward_model : a scikit-learn estimator in place of the default; it is cross-fitted
     progress : called with a line of text at each step
 
@@ -179,17 +180,14 @@ def prepared(
     reward = options.columns.get("events.reward") or options.columns.get("reward", "reward")
     texts = [given.require] if isinstance(given.require, str) else listed(given.require or ())
     conditions = list(dict.fromkeys(condition(text, reward, metrics) for text in texts))
-    method, progress = (
-        Method(settings.seed, given.clusters, given.reward_model),
-        given.progress or _silent,
+    if conditions and list(sources) == [settings.baseline] and given.without_each is None:
+        raise InputError("--require has no target to judge, since the only one is the baseline")
+    method = Method(settings.seed, given.clusters, given.reward_model)
+    columns, progress = listed(given.partition_by or ()), given.progress or _silent
+    reading = opened(
+        whole, given.items, options, settings.weighted, method, columns, given.scheduler, progress
     )
-    with (
-        threadpool_limits(limits=1, user_api="blas"),
-        opened(
-            *(whole, given.items, options, settings.weighted, method),
-            *(listed(given.partition_by or ()), given.scheduler, progress),
-        ) as logs,
-    ):
+    with threadpool_limits(limits=1, user_api="blas"), reading as logs:
         if given.without_each is not None:
             names = [LOGGED, *sources, *map(removal_name, logs.whole.sources)]
             check_choice("--baseline", settings.baseline, names)

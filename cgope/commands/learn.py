@@ -154,8 +154,9 @@ def learn(
     notes = list(_notes(learner, inputs, requests))
     if method != "potec" and (clusters or cluster_by or cluster_column):
         notes.append("Only potec uses clusters.")
+    id_types = {"request_id": requests.id_type, "item_id": described.id_type}
     return Learned(
-        policy=with_id_types(policy, requests, described.roles),
+        policy=with_id_types(policy, id_types),
         holdout=kept_out if in_apply else kept_out[:0],
         evaluation=replace(
             evaluation,

@@ -129,7 +129,8 @@ def _computed(
     checked = read(partition)
     inputs, keys = assemble(checked, whole), checked.group_keys()
     del checked
-    inputs = replace(inputs, log=replacing(inputs.log, _n_whole=n_events, _keys=keys))
+    log = replacing(inputs.log, _n_whole=n_events, _part=partition.number, _keys=keys)
+    inputs = replace(inputs, log=log)
     return compute(method.part(inputs, partition.number))
 
 

@@ -25,7 +25,7 @@ from ..verdict.sizing import Sizing
 from ..verdict.tuning import DEFAULT_SHARE
 from .evaluate import evaluate, examine, prepared
 from .logs import Logs
-from .serving import MAX_ROWS
+from .serving import MAX_ROWS, with_id_types
 
 SHARES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
 MOST_ITEMS, MOST_VALUES = 10, 3
@@ -88,7 +88,7 @@ def plan(
         return Step(own, requests, exploring, days(requests), treated, days(treated / own))
 
     chosen = step(share)
-    per_event, per_treated = costs(sample, sides, sizing, evaluation)
+    per_event, per_treated = costs(logs.census.spreads[MAIN], sides, sizing, evaluation)
     cost, treated = None, chosen.ab_test_events * sizing.slots
     if chosen.exploring_events is not None:
         cost = Cost(*(chosen.exploring_events * one for one in per_event))
@@ -134,10 +134,8 @@ def _segments(whole: Whole, log: Log, sizing: Sizing) -> dict[str, dict[str, dic
     sample, found, names = sizing.sample, {}, np.array(names_of(whole.survey.contexts))
     for column, profile in whole.survey.contexts.items():
         if profile.type.kind is Kind.CATEGORIES and sample.new.any():
-            codes, labels = (
-                log.contexts[:, names == column].argmax(axis=1),
-                [*sorted(profile.labels), MISSING],
-            )
+            codes = log.contexts[:, names == column].argmax(axis=1)
+            labels = [*sorted(profile.labels), MISSING]
             exploring = np.bincount(codes[sample.events], sample.new) / sample.new.sum()
             traffic = np.bincount(codes) / len(codes)
             found[column] = {
@@ -150,11 +148,17 @@ def _segments(whole: Whole, log: Log, sizing: Sizing) -> dict[str, dict[str, dic
 
 def _table(logs: Logs, baseline: str, share: float) -> pa.Table:
     tables: list[pa.Table] = []
+    kinds: dict[str, set[pa.DataType]] = {}
     for inputs in logs.inputs():
-        tables.append(
-            _rows(inputs, old_system(inputs.log, baseline)[1], share, sum(map(len, tables)))
-        )
-    return pa.concat_tables(tables, promote_options="permissive")
+        events, old = inputs.events, old_system(inputs.log, baseline)[1]
+        table = _rows(inputs, old, share, sum(map(len, tables)))
+        for role in table.column_names[:-1]:
+            kinds.setdefault(role, set()).add(events.table.data[events.roles.found[role]].type)
+        if inputs.partition:  # Request ids need be unique only within one.
+            table = table.append_column("partition", pa.repeat(inputs.partition, len(table)))
+        tables.append(table)
+    alike = {role: own.pop() for role, own in kinds.items() if len(own) == 1}
+    return with_id_types(pa.concat_tables(tables), alike)
 
 
 def _rows(inputs: Inputs, old: Candidates, share: float, before: int) -> pa.Table:
@@ -185,11 +189,4 @@ def _rows(inputs: Inputs, old: Candidates, share: float, before: int) -> pa.Tabl
             "probability": probabilities,
         }
         parts.append(pa.table(columns).filter(kept))
-    table = pa.concat_tables(parts)
-    for role in table.column_names[:-1]:  # Ids that were read as integers are integers again.
-        if pa.types.is_integer(kind := events.table.data[events.roles.found[role]].type):
-            with suppress(pa.ArrowInvalid):
-                table = table.set_column(
-                    table.column_names.index(role), role, table[role].cast(kind)
-                )
-    return table
+    return pa.concat_tables(parts)

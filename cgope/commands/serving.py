@@ -1,5 +1,7 @@
 """A fitted policy applied to requests, as a target's table."""
 
+from collections.abc import Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +12,6 @@ from ..learning.learner import PolicyLearner
 from ..runtime.validation import Floats, InputError, Ints
 from ..tables.candidates.reading import MAX_CANDIDATES, MAX_PAIRS
 from ..tables.inputs import Inputs
-from ..tables.options import Roles
 from ..tables.requests import Requests
 
 MAX_CATALOGUE, MAX_ROWS = 100_000, 50_000_000
@@ -49,7 +50,6 @@ def logged_positions(inputs: Inputs) -> tuple[pa.Array, Ints]:
     """The positions that the policy fills, if the log has them, and each event's place in those."""
     if not (inputs.whole.survey.by_position and (found := inputs.events.positions)):
         return pa.array([], pa.string()), np.zeros(len(inputs.rows), np.int64)
-    found = found.sorted()
     used, places = np.unique(found.codes[inputs.rows], return_inverse=True)
     return found.labels.take(used), places
 
@@ -81,12 +81,11 @@ def policy_table(learner: PolicyLearner, served: Served, inputs: Inputs) -> pa.T
     return pa.concat_tables(parts)
 
 
-def with_id_types(policy: pa.Table, requests: Requests, items: Roles) -> pa.Table:
-    """Ids that were read as integers are integers again."""
-    item_type = items.table.data[items.found["item_id"]].type
-    for name, kind in {"request_id": requests.id_type, "item_id": item_type}.items():
+def with_id_types(table: pa.Table, kinds: Mapping[str, pa.DataType]) -> pa.Table:
+    """Ids that were read as integers are integers again, unless another table added other ids."""
+    for name, kind in kinds.items():
         if pa.types.is_integer(kind):
-            policy = policy.set_column(
-                policy.column_names.index(name), name, policy[name].cast(kind)
-            )
-    return policy
+            with suppress(pa.ArrowInvalid):
+                place = table.column_names.index(name)
+                table = table.set_column(place, name, table[name].cast(kind))
+    return table

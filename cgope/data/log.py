@@ -58,6 +58,7 @@ class Log:
     slates: Slates | None = None  # internal: where the events have positions
     loggers: Loggers | None = None  # internal: where the candidates are a mixture of theirs
     _n_whole: int = 0  # the events of the log of which this is a part or a sample
+    _part: int = 0  # its number there
     _keys: np.ndarray | None = None  # there, a hash for each group
     _base: "Log | None" = None  # the log from which this one differs in its rewards alone
 
@@ -142,11 +143,11 @@ def hashed(numbers: np.ndarray, salt: int) -> np.ndarray:
     return pd.util.hash_array(numbers.astype(np.uint64) + np.uint64((salt + 1) << 32))
 
 
-def fewer(lists: Lists, events: Ints, count: int) -> tuple[Lists, Ints | slice]:
-    """Draws from these events' lists, if they are over twice as long, and the draws' places."""
-    if len(lists.items) <= 2 * count * len(events):
+def fewer(log: Log, lists: Lists, events: Ints, count: int) -> tuple[Lists, Ints | slice]:
+    """So many draws from these events' lists, if they are over twice as long, and their places."""
+    if not count or len(lists.items) <= 2 * count * len(events):
         return lists, slice(None)
-    return thinned(lists, hashed(events, 2**29) / 2.0**64, count)
+    return thinned(lists, hashed(events, 2**29 + log._part) / 2.0**64, count)
 
 
 def group_keys(log: Log) -> np.ndarray:

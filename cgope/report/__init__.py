@@ -1,1 +1,1 @@
-"""The result of `evaluate`, and the forms in which it is shown."""
+"""The results of `evaluate`, `plan` and `learn`, and the forms in which they are shown."""

@@ -22,8 +22,7 @@ ASSUMPTIONS = (
 )
 IN_SHORT = (
     "The intervals are calibrated by experiment and not guaranteed. They assume that new items "
-    "earn "
-    "about what old ones with like scores and features do."
+    "earn about what old ones with like scores and features do."
 )
 TOGETHER = (
     "The lifts' intervals hold together at 95% over the targets, for each reward by itself. Those "
@@ -38,6 +37,10 @@ READINGS = {
     "ranker": ("Model of the score alone", "It sees only the ranker's score, or your prediction."),
     "scores": ("Full model", "It also sees the features, and how the target lists the item."),
     "rejection": ("Full, with the old lists", "It also sees how the old system lists the item."),
+    "requests": (
+        "Full, with the new share",
+        "It also sees how much of each request's list is new.",
+    ),
     "proxies": ("Features and proxies", "A model of the features, corrected on the proxies."),
 }
 EVIDENCE = {

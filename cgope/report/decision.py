@@ -57,7 +57,9 @@ def headline(result: Report) -> Answer:
         if not close and (blocked := [one.name for one in result.targets if one.blocked]):
             rest = f"It is the best of those that can be judged, which leaves out {named(blocked)}."
         if name != result.ranking[0] and result.ranking[0] not in close:
-            rest = f"{result.ranking[0]} is better still, but fails --require."
+            rest = f"{result.ranking[0]} has a better estimate, but is not shown to be better."
+            if result.ranking[0] in with_verdict(result, "better"):
+                rest = f"{result.ranking[0]} is better still, but fails --require."
         return found._replace(headline=f"{found.headline} {rest}")
     if better := with_verdict(result, "better"):
         return found._replace(headline=f"{found.headline} --require rules out {named(better)}.")

@@ -92,9 +92,7 @@ class FoldModels:
 
     def direct(self, target: Candidates) -> Floats:
         def mean(score: Scorer, events: Ints) -> Floats:
-            lists = take(target, events)
-            if self.draws:
-                lists = fewer(lists, events, self.draws)[0]
+            lists = fewer(self.log, take(target, events), events, self.draws)[0]
             return lists.sum(lists.probabilities * score(events, lists))
 
         out = np.empty(len(self.log))

@@ -1,1 +1,1 @@
-"""Argument checks, compilation, threads and safe writing: nothing statistical."""
+"""Argument checks, compilation, threads, Dask and files on disk: nothing statistical."""

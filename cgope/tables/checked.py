@@ -84,8 +84,10 @@ def read_partition(
     if options.several_loggers:
         of_row = logger_of_events(shown, loggers, faults)
     own = {name: faults.within(of_row == number) for number, name in enumerate(loggers)}
-    for name in (name for name in loggers if name not in tables and own[name].kept.any()):
-        raise InputError(f"logged {name} lacks the partition {partition.name}, where it has events")
+    if lacking := [name for name in loggers if name not in tables and own[name].kept.any()]:
+        raise InputError(
+            f"logged {lacking[0]} lacks the partition {partition.name}, where it has events"
+        )
     readers = {
         name: Reader(roles, kinds[name], shown, options, faults, needed=own.get(name))
         for name, roles in tables.items()

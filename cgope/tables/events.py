@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ..runtime.validation import Floats, InputError, Ints
+from ..data.batches import sorted_set
+from ..runtime.validation import Flags, Floats, InputError, Ints
 from .invalid_requests import Faults
 from .options import InputOptions, Roles
 from .own_requests import numbered
@@ -31,7 +32,7 @@ class Events:
     rewards: Floats
     propensities: Floats | None
     predictions: Floats | None
-    has_slates: bool  # whether any request has several events
+    has_slates: bool = False  # whether any valid request has several events
     metrics: Mapping[str, Floats] = field(default_factory=dict)
     all_positions: Sequence[str] = ()  # of the whole log, if this is a partition
 
@@ -40,6 +41,11 @@ class Events:
 
     def place(self, role: str, event: int) -> str:
         return self.table.place(self.roles.found[role], event)
+
+    def positions_of(self, rows: Ints | Flags) -> list[str]:
+        if self.positions is None:
+            return []
+        return self.positions.labels.take(sorted_set(self.positions.codes[rows])).to_pylist()
 
     def request(self, event: int) -> str:
         """The event's request and position, for a message."""
@@ -51,10 +57,8 @@ class Events:
 
 def read_events(roles: Roles, options: InputOptions, weighted: bool) -> tuple[Events, Faults]:
     """Without `weighted`, the propensities are not read."""
-    request, (item, reward) = (
-        roles.found.get("request_id"),
-        map(roles.require, ("item_id", "reward")),
-    )
+    request = roles.found.get("request_id")
+    item, reward = roles.require("item_id"), roles.require("reward")
     table = replace(roles.table, key=request)
     if len(table) > MAX_EVENTS:
         raise InputError(
@@ -119,7 +123,6 @@ def read_events(roles: Roles, options: InputOptions, weighted: bool) -> tuple[Ev
         rewards=finite(reward, "reward", "write a number, such as 0 for no click"),
         propensities=propensities,
         predictions=predictions,
-        has_slates=bool(options.slots.several if options.slots else np.bincount(numbers).max() > 1),
         metrics={
             name: finite(table.require(name, "Correct --metric"), "metric", METRIC_FIX)
             for name in options.metrics
@@ -128,7 +131,9 @@ def read_events(roles: Roles, options: InputOptions, weighted: bool) -> tuple[Ev
     )
     _check_requests(events, numbers, faults)
     _check_propensities(events, faults)
-    return replace(events, has_slates=events.has_slates and events.positions is not None), faults
+    longest = np.bincount(numbers[faults.kept]).max()
+    several = options.slots.several if options.slots else longest > 1
+    return replace(events, has_slates=bool(several)), faults
 
 
 def in_request_order(events: Events, rows: Ints) -> Ints:
@@ -141,10 +146,8 @@ def _check_requests(events: Events, requests: np.ndarray, faults: Faults) -> Non
     slots = pd.DataFrame({"request": requests, "position": 0})
     fix = "add a position column (or --column events.position=NAME), or remove the repeats"
     if events.positions:
-        slots["position"], fix = (
-            events.positions.codes,
-            "give each its own position, or remove the repeats",
-        )
+        slots["position"] = events.positions.codes
+        fix = "give each its own position, or remove the repeats"
     faults.add(
         "several events in one position",
         slots.duplicated().to_numpy(),

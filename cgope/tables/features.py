@@ -64,6 +64,7 @@ class Profile(NamedTuple):
     total: float = 0.0
     least_negated: Most = Most(-np.inf)
     most: Most = Most(-np.inf)
+    worded: int = 0  # of the missing, those such as 'none', which among categories are one
 
     @property
     def type(self) -> ColumnType:
@@ -71,7 +72,7 @@ class Profile(NamedTuple):
         if kind is Kind.TAGS:
             return ColumnType(kind, len(self.labels))
         if kind is Kind.CATEGORIES:
-            return ColumnType(kind, len(self.labels), self.missing)
+            return ColumnType(kind, len(self.labels), self.missing - self.worded)
         return ColumnType(kind, size, self.missing if self.kinds else 0)
 
 
@@ -148,6 +149,9 @@ def _profile(values: Values, kind: ColumnType, table: Table) -> Profile:
     kinds = {ColumnType(kind.kind, kind.size if kind.kind is Kind.LIST else 1): table.label}
     if values is None:
         return Profile({}, {}, len(table), len(table))
+    if isinstance(values, Ids) and kind.kind is Kind.EMPTY:
+        words, worded = dict.fromkeys(values.labels.to_pylist(), 1), int((values.codes >= 0).sum())
+        return Profile({}, words, len(table), len(table), worded=worded)
     if isinstance(values, Tags | Ids):
         labels = values.ids.labels if isinstance(values, Tags) else values.labels
         return Profile(kinds, dict.fromkeys(labels.to_pylist(), 1), len(table), kind.missing)
@@ -210,7 +214,7 @@ def about_categories(
     for column, one in profiles.items():
         if one.type.kind is not Kind.CATEGORIES or normal(column) in map(normal, categorical):
             continue
-        size, rows = len(one.labels), one.rows - one.missing
+        size, rows = len(one.labels), one.rows - one.type.missing
         place = f"Column {column!r} of {next(iter(one.kinds.values()))}"
         if are_local_dates(one.labels):
             yield (
@@ -225,12 +229,6 @@ def about_categories(
                 "from which a model learns nothing. If it is an id or a title, leave it out; if it "
                 "is a time or an amount, write it in ISO 8601 or as a plain number.",
             )
-
-
-def min_max(values: Floats) -> Floats:
-    """Each column on [0, 1]; a constant one is 0."""
-    low, span = values.min(axis=0), np.ptp(values, axis=0)
-    return (values - low) / np.where(span > 0, span, 1)
 
 
 def _column(table: Table, column: str, categorical: bool, fix: str) -> tuple[Values, ColumnType]:
@@ -251,8 +249,9 @@ def _column(table: Table, column: str, categorical: bool, fix: str) -> tuple[Val
             found = ids, ColumnType(Kind.CATEGORIES, len(ids.labels), int((ids.codes < 0).sum()))
             return found if len(ids.labels) else empty
         values, kind = times, Kind.TIME
-    absent = np.isnan(values)
-    return empty if absent.all() else (values, ColumnType(kind, missing=int(absent.sum())))
+    if not (absent := np.isnan(values)).all():
+        return values, ColumnType(kind, missing=int(absent.sum()))
+    return (table.ids(column), ColumnType(Kind.EMPTY)) if table.is_text(column) else empty
 
 
 def _holds_numbers(table: Table, column: str) -> bool:

@@ -20,6 +20,7 @@ from .items import Items
 from .loggers import no_lists, pooled
 from .naming import named_loggers
 from .options import InputOptions
+from .slots import slates_of
 from .survey import Whole, settle, survey
 
 
@@ -36,6 +37,7 @@ class Inputs:
     events: Events
     rows: Ints  # of the events table, for each event of the log
     whole: Whole
+    partition: str  # its name, if the log has several
 
 
 def as_partition(
@@ -67,6 +69,9 @@ def read_inputs(
 
 def assemble(checked: Checked, whole: Whole) -> Inputs:
     events, rows, catalogue, found = checked.events, checked.rows, whole.catalogue, whole.survey
+    # A position that only dropped requests had is no slot.
+    events = replace(events, all_positions=sorted(found.positions))
+    slates = checked.slates and slates_of(events, rows)
     codes = events.items.among(catalogue)[rows]
     lists, columns = {}, {}
     for name, one in checked.lists.items():
@@ -80,7 +85,7 @@ def assemble(checked: Checked, whole: Whole) -> Inputs:
         contexts=checked.contexts.encoded(found.contexts).matrix,
         groups=checked.groups.codes,
     )
-    log = replacing(log, slates=checked.slates, item_features=whole.item_features)
+    log = replacing(log, slates=slates, item_features=whole.item_features)
     targets = {name: lists[name] for name in checked.partition.targets}
     for name, one in checked.lists.items():
         for source in whole.sources if one.sources else ():
@@ -102,6 +107,7 @@ def assemble(checked: Checked, whole: Whole) -> Inputs:
         events=events,
         rows=rows,
         whole=whole,
+        partition=checked.partition.name,
     )
 
 

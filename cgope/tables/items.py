@@ -45,6 +45,10 @@ class Items:
         return cls(roles, list(dict.fromkeys(columns)), table.ids(key).sorted())
 
     @property
+    def id_type(self) -> pa.DataType:
+        return self.roles.table.data[self.roles.found["item_id"]].type
+
+    @property
     def listing(self) -> Listing:
         table = replace(self.roles.table, data=self.roles.table.data.take([0]))
         return Listing(replace(self.roles, table=table), self.columns, self.ids.labels)

@@ -53,11 +53,8 @@ def settle_logger(
 def _with_probabilities(events: Events, logged: ListTable, faults: Faults) -> ListTable:
     """With those that the scores give the shown items."""
     rows = in_request_order(events, np.flatnonzero(faults.kept))
-    lists, items = (
-        logged.candidates(events, rows, logged.labels)[0],
-        events.items.among(logged.labels),
-    )
-    items = items[rows].astype(np.int64)
+    lists = logged.candidates(events, rows, logged.labels)[0]
+    items = events.items.among(logged.labels)[rows].astype(np.int64)
 
     def of_shown(policy: Candidates) -> Floats:
         def some(own: Ints) -> Floats:

@@ -60,10 +60,8 @@ def pooled(
     for number, (name, part) in enumerate(lists.items()):
         others = whole.counts * (np.arange(len(lists)) != number)
         if not random[name] and (part.probabilities is None or (gaps[number] == others).all()):
-            part, gaps[number] = (
-                _at_own_events(part, np.flatnonzero(of_event == number), log),
-                others,
-            )
+            part = _at_own_events(part, np.flatnonzero(of_event == number), log)
+            gaps[number] = others
         elif part.probabilities is None:
             raise InputError(
                 f"logged {name} has no probability column, and pooling needs each logger's "
@@ -97,10 +95,8 @@ def _at_own_events(lists: Candidates, own: Ints, log: Log) -> Candidates:
     """Its shown item at each of those. The other events get an empty list."""
     if not len(own):
         return no_lists(log, Policy("probability"), False, lists.scores is not None)
-    alone, index = (
-        shown_alone(log.items[own], select_lists(lists, own)),
-        np.full(len(log), len(own)),
-    )
+    alone = shown_alone(log.items[own], select_lists(lists, own))
+    index = np.full(len(log), len(own))
     index[own] = np.arange(len(own))
     offsets = np.append(alone.offsets, alone.offsets[-1])
     return unchecked(**vars(alone) | {"offsets": offsets, "index": index, "n_items": lists.n_items})

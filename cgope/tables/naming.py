@@ -43,13 +43,9 @@ def named_loggers(logged: Any, targets: Collection[str]) -> dict[str, Any]:
         return {}
     if not isinstance(logged, Mapping) or _has_columns(logged) or not logged:
         return {"logged": logged}
+    taken = "", "target", *RESERVED, *targets
     for name in logged:
-        if not (isinstance(name, str) and name.isprintable()) or name in (
-            "",
-            "target",
-            *RESERVED,
-            *targets,
-        ):
+        if not (isinstance(name, str) and name.isprintable()) or name in taken:
             raise InputError(
                 f"A logger is named {name!r}, but its name must be printable text that no other "
                 "table has; choose one with --logged NAME=FILE"

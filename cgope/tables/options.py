@@ -43,7 +43,7 @@ class Slots(NamedTuple):
 
 @dataclass(frozen=True)
 class InputOptions:
-    """`cgope.evaluate` describes the fields."""
+    """`cgope.evaluate` describes the fields that have no comment."""
 
     context: Sequence[str] = ()
     columns: Mapping[str, str] = field(default_factory=dict)
@@ -53,7 +53,7 @@ class InputOptions:
     temperature: float | None = None
     logged_temperature: float | None = None
     has_position_weights: bool = False
-    several_loggers: bool = False
+    several_loggers: bool = False  # the events then name theirs
     predictions: bool = False
     item_features: Sequence[str] | None = None
     categorical: Sequence[str] = ()
@@ -133,7 +133,7 @@ class Roles:
     """A table, and its column for each role that it fills."""
 
     table: Table
-    name: str  # events, logged, items, or a target's name
+    name: str  # events, logged, items, apply, candidates, or a target's or logger's name
     found: dict[str, str]
     named: dict[str, str]  # the roles that --column names
     source: Source | None = None  # of a candidate table, of which `table` is the first part
@@ -151,10 +151,7 @@ class Roles:
         }
         named = {role: given[role] for role in ROLES[kind] if role in given} | strict
         expected = [*ROLES[kind], *named.values(), *options.keys.values()]
-        title, whole = (
-            name if name in (kind, "candidates") else f"{kind} {name}",
-            kind not in STREAMED,
-        )
+        title = name if name in (kind, "candidates") else f"{kind} {name}"
         all_features = kind == "items" and not options.item_features
         selection = Selection(
             [*ROLES[kind], *named.values(), *options.further_columns(kind)],
@@ -162,7 +159,7 @@ class Roles:
             expected=expected,
         )
         source = source if entries_in(source) else from_memory(source, title, selection)
-        table = Table.read(source, title, selection, options.decimal, whole)
+        table = Table.read(source, title, selection, options.decimal, whole=kind not in STREAMED)
         if all_features:
             table = replace(table, data=flattened(table.data))
         for role, column in strict.items():

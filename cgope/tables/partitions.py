@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from ..runtime.validation import InputError
 from .checked import Partition
@@ -15,8 +14,8 @@ from .formats.listing import (
     File,
     entries_in,
     files_of,
-    has_folder,
     is_path,
+    partition_folders,
     partition_of,
 )
 from .naming import normal
@@ -41,8 +40,10 @@ def line_up(
     for name, source in {**whole.loggers, **whole.targets}.items():
         kind = "logged" if name in whole.loggers else "target"
         label = name if name == kind else f"{kind} {name}"
-        if (own := _by_key(source, label, columns)) is None:
-            if not {name, kind} & {*options.keys, *options.same_for_all}:
+        can_be_shared = bool({name, kind} & {*options.keys, *options.same_for_all})
+        is_flat = not any(file.partition for file in files_of(source, label))
+        if (own := None if can_be_shared and is_flat else _by_key(source, label, columns)) is None:
+            if not can_be_shared:
                 raise InputError(
                     f"{label} has no folders such as {_name(columns, keys[0])}; partition it as "
                     "the events are. Only a table with --key or --same-for-all can be shared"
@@ -67,21 +68,21 @@ def line_up(
 def outline(options: InputOptions, partition: Partition) -> tuple[Slots, Headers]:
     """What must be known of all partitions before any is read in full. It adds up."""
     roles, headers = Roles.read(partition.events, "events", "events", options), {}
-    events = read_events(roles, options, weighted=False)[0]
-    positions = events.positions.labels.to_pylist() if events.positions else []
+    events, faults = read_events(roles, options, weighted=False)
     headers["events"] = roles.table.header
     for name, source in {**partition.loggers, **partition.targets}.items():
         if source is not None and name not in options.shared:
             kind = "logged" if name in partition.loggers else "target"
             headers[name] = Roles.read(source, kind, name, options).table.header
-    slots = Slots(events.has_slates, dict.fromkeys(positions, 1))
+    slots = Slots(events.has_slates, dict.fromkeys(events.positions_of(faults.kept), 1))
     return slots, {k: {frozenset(map(normal, own)): partition.name} for k, own in headers.items()}
 
 
 def check_headers(headers: Headers) -> None:
     for table, found in headers.items():
         (first, where), *others = found.items()
-        for columns, elsewhere in others:
+        if others:
+            columns, elsewhere = others[0]
             raise InputError(
                 f"{table}: the columns of the partition {elsewhere} differ from those of {where}, "
                 f"in {', '.join(sorted(first ^ columns))}; write every partition alike"
@@ -101,8 +102,8 @@ def _by_key(source: Source | None, label: str, columns: Sequence[str]) -> dict[K
             key = tuple(given[normal(column)] for column in columns)
             found.setdefault(key, []).append(File(path, file.partition))
     for entry in filter(is_path, entries_in(source)):
-        for folder in Path(entry).expanduser().rglob("*=*") if has_folder(entry) else ():
-            if folder.is_dir() and normal(folder.name.partition("=")[0]) in map(normal, columns):
+        for folder in partition_folders(entry):
+            if normal(folder.name.partition("=")[0]) in map(normal, columns):
                 files_of(folder, f"{label}, {folder}")  # which refuses one that is empty
     for path, column, has_others in lacking:
         if found or has_others:

@@ -72,11 +72,12 @@ def notes_on(checked: Checked, options: InputOptions) -> Notes:
                 f"The scores of {name} were not used, since some of its candidates have no number "
                 "there."
             )
-        # Each partition reads the whole of a table that they share.
-        is_shared = name in options.shared
-        if not (is_shared and checked.partition.number):
-            note(ABSENT.format(name), ": {:,}.", one.join.masks.count)
-        if not is_shared:
+        # Each partition reads those rows of a shared table that its own events use.
+        tally, form = (Most if name in options.shared else float), ": {:,.0f}."
+        if name in options.shared and one.join.key:
+            form = ": at least {:,.0f}."
+        note(ABSENT.format(name), form, tally(one.join.masks.count))
+        if name not in options.shared:
             note(
                 f"Rows of {name} that belong to no event, and were not used",
                 ": {:,}.",
@@ -87,7 +88,7 @@ def notes_on(checked: Checked, options: InputOptions) -> Notes:
             note(text, " {:.2g}.", Most(gap))
         if one.sources:
             text = f"Candidates of {name} that have no source, and are never removed"
-            note(text, ": {:,}.", one.sources.unnamed)
+            note(text, form, tally(one.sources.unnamed))
             if one.policy.role == "probability":
                 note(
                     "A removal is taken to share its items' probability among the others in "

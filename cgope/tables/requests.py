@@ -19,7 +19,7 @@ from .list_features import check_finite
 from .options import InputOptions, Roles
 from .table import Ids, Table
 
-MUCH = 0.25
+NOTABLE_SHARE = 0.25  # of the requests
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,10 +79,8 @@ def read_requests(
 
 
 def _with_valid_contexts(inputs: Inputs, table: Table, ids: Ids, options: InputOptions) -> Faults:
-    kinds, faults = (
-        inputs.whole.features["context"],
-        Faults(ids.codes, options.on_invalid == "drop"),
-    )
+    kinds = inputs.whole.features["context"]
+    faults = Faults(ids.codes, options.on_invalid == "drop")
     numeric = [n for n, one in kinds.items() if one.kind in (Kind.NUMBER, Kind.TIME, Kind.LIST)]
     drop_bad_values(table, list(filter(None, map(table.find, numeric))), (), faults)
     return faults
@@ -141,12 +139,12 @@ def _contexts(
 def _drift(column: str, logged: Floats, given: Floats) -> list[str]:
     """A note if many requests have values of a kind that the events lack."""
     low, high = np.fmin.reduce(logged), np.fmax.reduce(logged)
-    if (share := np.mean((given < low) | (given > high))) > MUCH:
+    if (share := np.mean((given < low) | (given > high))) > NOTABLE_SHARE:
         return [
             f"In {share:.0%} of --apply, {column} is outside the events' range, {low:g} to "
             f"{high:g}."
         ]
-    if (share := np.isnan(given).mean()) > np.isnan(logged).mean() + MUCH:
+    if (share := np.isnan(given).mean()) > np.isnan(logged).mean() + NOTABLE_SHARE:
         return [
             f"In {share:.0%} of --apply, {column} is missing, far more often than in the events."
         ]
@@ -190,7 +188,7 @@ def _candidates(
     ids = table.ids(roles.found["request_id"])
     nothing = Ids(np.full(len(table), -1), pa.array([], pa.string()))
     zeros = np.zeros(len(table))
-    requests = Events(table, roles, ids, None, ids, nothing, zeros, None, None, has_slates=False)
+    requests = Events(table, roles, ids, None, ids, nothing, zeros, None, None)
     own = Roles.read(source, "target", "candidates", options)
     read = "request_id", "item_id", "score"  # the last for its masks
     own = replace(own, found={role: name for role, name in own.found.items() if role in read})

@@ -40,9 +40,8 @@ def segment_ids(events: Events, name: str, rows: Ints, options: InputOptions) ->
     if varies.any() and not is_position:
         raise InputError(
             f"{events.table.place(column, rows[varies.argmax() + 1])} differs within its request, "
-            "so "
-            "it describes what was shown, which a target would change; give --by a fact about the "
-            "request, or the position"
+            "so it describes what was shown, which a target would change; give --by a fact about "
+            "the request, or the position"
         )
     return ids
 
@@ -51,8 +50,7 @@ def check_segments(column: str, count: int) -> None:
     if count > MAX_SEGMENTS:
         raise InputError(
             f"--by {column} has {count:,} values, and the limit is {MAX_SEGMENTS}; add a column "
-            "that "
-            "puts them into a few bands or groups"
+            "that puts them into a few bands or groups"
         )
 
 

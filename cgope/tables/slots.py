@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+import pyarrow as pa
 
 from ..data.slates import Slates
 from ..runtime.validation import InputError, Ints
@@ -20,11 +21,8 @@ def as_number(position: str) -> float:
 def slates_of(events: Events, rows: Ints) -> Slates:
     """For these rows, in order of request. The slots are their positions in numeric order."""
     assert events.positions is not None
-    used, places = np.unique(events.positions.codes[rows], return_inverse=True)
-    own = events.positions.labels.take(used).to_pylist()
-    names = sorted(events.all_positions or own, key=as_number)
-    numbers = {name: slot for slot, name in enumerate(names)}
-    slots = np.array([numbers[name] for name in own], np.int64)[places]
+    names = sorted(events.all_positions or events.positions_of(rows), key=as_number)
+    slots = events.positions.among(pa.array(names, pa.string()))[rows].astype(np.int64)
     return Slates(events.requests.codes[rows].astype(np.int64), slots, names)
 
 

@@ -55,6 +55,7 @@ class Survey(NamedTuple):
     coverage: Coverage
     by_position: int
     position: str  # the events' column, if they have it
+    positions: dict[str, int]  # those that valid events have
     dropped: dict[str, int]
     suspicions: Suspicions
     gaps: dict[str, Gaps]
@@ -86,6 +87,7 @@ def survey(checked: Checked, options: InputOptions) -> Survey:
         coverage=Coverage.of(checked.logger_of_event, lacking),
         by_position=checked.by_position,
         position=events.roles.found.get("position", ""),
+        positions=dict.fromkeys(events.positions_of(rows), 1),
         dropped=checked.dropped,
         suspicions=suspicions_of(checked, options),
         gaps=gaps_in(checked, options),

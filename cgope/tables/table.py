@@ -37,13 +37,15 @@ MARKED_NUMBER = (
     r"|\d*\.\d+\pL{1,5})$"
 )
 ANY_WHOLE, WHOLE_DECIMAL = r"^(-?\d+)\.0+$", r"^(-?\d+)\.0{9}$"  # the second is DECIMAL(38,9)
+LONGEST_MISSING = 4
+LIST_TEXT = r"(?s)^\s*(\[.*\]|\{[^:]*\})\s*$"
 BRACED_GUID = r"^\{[0-9A-Fa-f]{8}-[0-9A-Fa-f-]{27}\}$"
 
 
 class BadValues(InputError):
     """Some rows' values are wrong. The message is about the first."""
 
-    def __init__(self, message: str, rows: np.ndarray | None = None) -> None:
+    def __init__(self, message: str, rows: np.ndarray) -> None:
         super().__init__(message)
         self.rows = rows  # a flag for each
 
@@ -162,9 +164,8 @@ class Table:
             labels = pc.utf8_trim_whitespace(labels.cast(pa.string()))
         except pa.ArrowException:
             raise InputError(f"{self.place(column, 0)}: save {values.type} ids as text") from None
-        if not pc.all(
-            pc.string_is_ascii(labels), min_count=0
-        ).as_py():  # macOS writes é as e + accent
+        # macOS writes é as e and an accent.
+        if not pc.all(pc.string_is_ascii(labels), min_count=0).as_py():
             labels = pa.array(
                 [text and unicodedata.normalize("NFC", text) for text in labels.to_pylist()]
             )
@@ -270,18 +271,31 @@ class Table:
             return vectors_as_lists(values, f"{self.label}, column {column!r}")
         if not is_text(values.type):
             return None
-        if pc.any(pc.match_substring_regex(values[:100], BRACED_GUID)).as_py():
+        return self._lists_in_text(column, values)
+
+    def _lists_in_text(self, column: str, values: pa.ChunkedArray) -> pa.ChunkedArray | None:
+        start = pc.index(pc.greater(pc.binary_length(values), LONGEST_MISSING), True).as_py()
+        probe = values[max(start, 0) :][:100]
+        if pc.any(pc.match_substring_regex(probe, BRACED_GUID)).as_py():
             return None
-        pattern = r"(?s)^\s*(\[.*\]|\{[^:]*\})\s*$"
-        if not pc.match_substring_regex(values[:100], pattern).drop_null().to_numpy().any():
+        if not pc.any(pc.match_substring_regex(probe, LIST_TEXT)).as_py():
             return None
-        listed = pc.match_substring_regex(values, pattern)
-        if not pc.all(pc.or_(listed, pc.equal(pc.utf8_trim_whitespace(values), ""))).as_py():
-            return None
-        parsed = [entries_of(text) for text in values.to_pylist()]
-        for row in (row for row, entries in enumerate(parsed) if "..." in entries):
+        words = pc.utf8_lower(pc.utf8_trim_whitespace(values.fill_null("")))
+        absent = pc.or_(pc.is_in(words, MISSING), pc.equal(words, "\\n"))
+        listed = pc.match_substring_regex(words, LIST_TEXT).to_numpy()
+        if (stray := ~listed & ~absent.to_numpy()).any():
+            if listed.sum() <= stray.sum():
+                return None
+            row = int(stray.argmax())
+            raise BadValues(
+                f"{self.place(column, row)}: {values[row].as_py()[:60]!r} is not a list, as the "
+                "other values are; correct it, and check that no program cut it short",
+                stray,
+            )
+        parsed = [entries_of(text) for text in pc.if_else(absent, None, values).to_pylist()]
+        if cut := [row for row, entries in enumerate(parsed) if "..." in entries]:
             raise InputError(
-                f"{self.place(column, row)}: the list is cut short with '...', as NumPy prints "
+                f"{self.place(column, cut[0])}: the list is cut short with '...', as NumPy prints "
                 "long arrays; save it with .tolist(), or as Parquet"
             )
         return pa.chunked_array([pa.array(parsed, pa.list_(pa.string()))])

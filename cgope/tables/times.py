@@ -58,7 +58,7 @@ def _seconds(texts: pa.Array, table: Table, column: str) -> Floats:
         return np.full(len(texts), np.nan)
     times = pd.to_datetime(clock, utc=True, format="ISO8601", errors="coerce")
     names = sorted(set(zones.mask(zones.isin(UTC), "UTC")))
-    for name in (name for name in names if name != "UTC"):
+    for name in sorted(set(names) - {"UTC"}):
         own = (zones == name).to_numpy()
         try:
             if "/" in name:

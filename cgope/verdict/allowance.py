@@ -35,12 +35,16 @@ def allowance(
     gains = {k: sign * (one.value - blend.estimate.value) for k, one in blend.readings.items()}
     worse, better = _for_the_level(found, scale, evidence, sign)
     lost = max(-gains["rejection"], 0) / mass
-    rejection = scale.logits_for(found.on_unsupported, -sign * lost)
+    rejection = scale.logits_for(blend.on_unsupported, -sign * lost)
     mirror = max(sign * found.mirror, 0) / scale.unit
     worse += min(tuning.REJECTION_WEIGHT * (rejection + mirror), tuning.MOST_FOR_REJECTION)
 
-    to_worse = max(mass * scale.moved(found.on_unsupported, -sign * worse), -gains["scores"])
-    to_better = max(mass * scale.moved(found.on_unsupported, sign * better), gains["scores"])
+    to_worse = max(mass * scale.moved(blend.on_unsupported, -sign * worse), -gains["scores"])
+    to_better = max(mass * scale.moved(blend.on_unsupported, sign * better), gains["scores"])
+    # Requests that get more new items may earn otherwise, for a reason that the log does not show.
+    shift = gains["requests"] - gains["scores"]
+    to_worse += max(-shift - tuning.USUAL_FOR_REQUESTS * to_worse, 0)
+    to_better += max(shift - tuning.USUAL_FOR_REQUESTS * to_better, 0)
     return Sides(to_better, to_worse) if minimize else Sides(to_worse, to_better)
 
 

@@ -17,8 +17,6 @@ from .model.scale import Scale
 from .support import Mass
 from .views import TargetView
 
-NO_MASS = 1e-9
-
 
 @dataclass(frozen=True, eq=False)
 class Modelled:

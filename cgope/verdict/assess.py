@@ -24,7 +24,7 @@ from .settings import FROM_ARRAYS, Origin, Settings
 from .sizing import Sizing
 from .split import Split, split
 from .study import study
-from .totals import Job, Landmarks, totals_of
+from .totals import Job, totals_of
 from .tuning import DEFAULT_SHARE
 
 
@@ -82,10 +82,8 @@ def _gather(
         sizes=facts.tallies.sizes,
         shared=facts.sample.shared,
         settings=by_reward,
-        landmarks={
-            k: Landmarks(spreads[k].usual, facts.medians[k], facts.usual_appeal(k))
-            for k in by_reward
-        },
+        appeals={reward: facts.usual_appeal(reward) for reward in by_reward},
+        landmarks=facts.landmarks,
         rules={
             name: {k: one.rule for k, one in own.modelling.items()} for name, own in studies.items()
         },

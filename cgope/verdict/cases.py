@@ -26,11 +26,10 @@ def case_of(findings: Findings, reward: str, key: Key = WHOLE) -> Case:
     settings, rewards, loggers = scope.settings, scope.rewards, facts.sample.log.loggers
     groups = facts.census.groups.count if key == WHOLE else np.count_nonzero(scope.log.sizes)
     groups, summaries = min(int(groups), scope.log.n_requests), []
-    usual = facts.census.spreads[reward].usual
     effective = rewards.distances**2 / (rewards.squares or 1)
     raised = [
         *findings.origin.warnings,
-        *warnings.about_log(usual, rewards.unusual, effective, groups),
+        *warnings.about_log(scope.landmarks.usual, rewards.unusual, effective, groups),
         *facts.checks.warnings[reward],
         *facts.checks.of_segments.get(key[0], ()),
     ]
@@ -61,7 +60,7 @@ def case_of(findings: Findings, reward: str, key: Key = WHOLE) -> Case:
         minimize=settings.minimize,
         reward_range=settings.reward_range,
         n_requests=int(scope.log.n_requests),
-        deterministic_logger=facts.deterministic,
+        deterministic_logger=scope.deterministic,
         position_weights=facts.position_weights,
         loggers=summaries,
     )

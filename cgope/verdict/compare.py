@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from .advice import Advice, TippingPoint, advise, tipping_point
-from .appraisal import NO_MASS, Appraisal
+from .appraisal import Appraisal
 from .interval import Interval, Uncertain
 from .novelty import unshared
 from .relative import Relative
 from .split import Split
+from .tuning import NO_MASS
 
 
 @dataclass(frozen=True)

@@ -4,31 +4,31 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ..data.log import Log
 from .appraisal import Appraisal
 from .results import Assessment
+from .reward_range import Spread
 from .sizing import Sizing
 
 
 def costs(
-    log: Log, sides: Mapping[str, Appraisal], sizing: Sizing, found: Assessment
+    rewards: Spread, sides: Mapping[str, Appraisal], sizing: Sizing, found: Assessment
 ) -> tuple[tuple[float, float], tuple[float, float]]:
     """As estimated and at worst: for an exploring event, and for an event of every treatment arm.
 
     A new item takes the place of an old one that earns the logged mean.
     """
     sign = -1 if found.minimize else 1
-    low, high = found.reward_range or (log.rewards.min(), log.rewards.max())
-    worst, logged = high if found.minimize else low, float(log.rewards.mean())
+    low, high = found.reward_range or rewards.ends
+    worst, logged = high if found.minimize else low, rewards.mean
     base = sides[found.baseline].uncertain.estimate.value
-    masses, rewards, treated = [], [], np.zeros(2)
+    masses, earned, treated = [], [], np.zeros(2)
     for name in (target.name for target in found.targets):
         mass, reward = sizing.new_items(name)
         masses.append(mass + 1e-300)
-        rewards.append(reward)
+        earned.append(reward)
         if name != found.baseline:
             loss = base - sides[name].uncertain.estimate.value
             treated += loss, loss + mass * (reward - worst)
-    exploring = logged - np.average(rewards, weights=masses), logged - worst
+    exploring = logged - np.average(earned, weights=masses), logged - worst
     (expected, at_worst), (ab_expected, ab_at_worst) = sign * np.array([exploring, treated])
     return (float(expected), float(at_worst)), (float(ab_expected), float(ab_at_worst))

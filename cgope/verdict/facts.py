@@ -7,18 +7,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..data.batches import sorted_set
 from ..data.log import Log, replacing, slot_weights
 from ..estimators import WITHOUT_MODEL
 from ..rewards import RewardModel
 from ..rewards.default import DefaultModel
 from ..runtime.validation import Floats
 from . import positions, randomisation
-from .cuts import WHOLE, Key
+from .cuts import WHOLE, Key, events_of
 from .log_checks import LogChecks, check_log
 from .model.features import columns_for
 from .model.opinions import Standing, tally_opinions
 from .parts import MAIN, Census, Part, Parts
 from .positions import PositionWeights
+from .reward_range import Spread
 from .sampling import Samples, assembled, draw, is_own_sample
 from .settings import Origin, Settings
 from .support import Showings, in_practice, showings_of
@@ -33,8 +35,16 @@ class Tallies(NamedTuple):
     of_logger: Floats  # its opinions, and below those of each system
     of_systems: dict[str, Floats]
     slots: float  # the sum of their weights
-    random_events: float
-    sizes: dict[Key, int]  # of the whole and of each segment
+    sizes: dict[Key, int]  # of the whole and of each segment, as is the next
+    random_events: dict[Key, float]
+    spreads: dict[Key, Spread]  # of the main reward in each segment
+
+
+class Landmarks(NamedTuple):
+    """Of a reward in the log or a segment."""
+
+    usual: float  # its commonest value
+    median: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,13 +56,21 @@ class LogFacts:
     position_weights: PositionWeights | None
     checks: LogChecks
 
-    @property
-    def deterministic(self) -> bool:
-        return randomisation.is_deterministic(self.tallies.random_events, self.census.n_events)
+    def is_deterministic(self, key: Key = WHOLE) -> bool:
+        tallies = self.tallies
+        return randomisation.is_deterministic(tallies.random_events[key], tallies.sizes[key])
 
     @cached_property
-    def medians(self) -> dict[str, float]:
-        return {name: float(np.median(own)) for name, own in self.sample.part.rewards.items()}
+    def landmarks(self) -> dict[tuple[str, Key], Landmarks]:
+        """By reward and segment."""
+        spreads = {(reward, WHOLE): one for reward, one in self.census.spreads.items()}
+        spreads |= {(MAIN, key): one for key, one in self.tallies.spreads.items()}
+        found, part = {}, self.sample.part
+        for (reward, key), spread in spreads.items():
+            sampled = part.rewards[reward][events_of(part, key)]
+            median = float(np.median(sampled)) if len(sampled) else spread.usual
+            found[reward, key] = Landmarks(spread.usual, median)
+        return found
 
     def usual_appeal(self, reward: str) -> float:
         return self.census.spreads[reward].total / self.tallies.slots
@@ -99,10 +117,8 @@ def _tally(part: Part, systems: Systems, by: Sequence[str]) -> Tallies:
     replays = systems.of(part)
     log = next(iter(replays.values())).log
     n_items = max(log.candidates.n_items, *(one.candidates.n_items for one in replays.values()))
-    showings, sizes = showings_of(log, n_items), {WHOLE: len(log)}
-    for column in by:
-        codes, counts = np.unique(part.labels[column], return_counts=True)
-        sizes |= {(column, int(c)): int(count) for c, count in zip(codes, counts, strict=True)}
+    keys = [(column, int(code)) for column in by for code in sorted_set(part.labels[column])]
+    showings, cuts = showings_of(log, n_items), {k: events_of(part, k) for k in (WHOLE, *keys)}
     practical = in_practice(log, showings.any_negligible)
     return Tallies(
         showings=showings,
@@ -112,8 +128,9 @@ def _tally(part: Part, systems: Systems, by: Sequence[str]) -> Tallies:
             for name, one in replays.items()
         },
         slots=float(slot_weights(log).sum()),
-        random_events=randomisation.random_events(part.log),
-        sizes=sizes,
+        sizes={key: len(events) for key, events in cuts.items()},
+        random_events={k: randomisation.random_events(part.log, own) for k, own in cuts.items()},
+        spreads={key: Spread.of(part.log.rewards[cuts[key]]) for key in keys},
     )
 
 

@@ -27,6 +27,8 @@ class Scope:
         self.findings, self.facts, self.reward, self.key = findings, findings.facts, reward, key
         self.settings, self.log = findings.settings[reward], findings.totals.log[key]
         self.rewards, self.n = self.log.rewards[reward], self.facts.tallies.sizes[key]
+        self.landmarks = self.facts.landmarks[reward, key]
+        self.deterministic = self.facts.is_deterministic(key)
         self.units = Units(self.log.sizes, findings.totals.groups if key == WHOLE else None)
         self.limits = value_limits(self.settings.reward_range, self.facts.census.spreads[reward])
         self.events = events_of(self.facts.sample.part, key)

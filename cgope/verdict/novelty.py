@@ -5,8 +5,9 @@ import numpy as np
 from ..data.batches import in_batches
 from ..data.ragged import places
 from ..runtime.validation import Floats, Ints
-from .appraisal import NO_MASS, Appraisal
+from .appraisal import Appraisal
 from .support import split_lists
+from .tuning import NO_MASS
 from .views import TargetView
 
 

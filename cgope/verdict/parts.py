@@ -60,7 +60,7 @@ class Census(NamedTuple):
     n_requests: int
     groups: Groups
     spreads: dict[str, Spread]  # by reward, as is the next
-    n_unusual: dict[str, int]  # the events of requests that have a reward other than the median
+    n_unusual: dict[str, int]  # the events of requests with a reward other than their part's median
 
     @classmethod
     def of(cls, keys: np.ndarray, requests: Ints, rewards: Mapping[str, Floats]) -> "Census":

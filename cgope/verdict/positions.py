@@ -89,7 +89,7 @@ def contradictions(log: Log, weights: Floats) -> list[Caution]:
     return weigh(log, rewarded_in(log, int(np.count_nonzero(log.rewards))), weights.tolist())[2]
 
 
-def _checked(given: Sequence[float] | str, slates: Slates) -> Floats:
+def _checked(given: Sequence[float], slates: Slates) -> Floats:
     if len(given) != len(slates.positions):
         raise InputError(
             f"--position-weights has {len(given)} numbers, and the events have "

@@ -39,9 +39,9 @@ class Departures(NamedTuple):
         return Departures(self.values * factors, self.variances * factors**2)
 
 
-def random_events(log: Log) -> float:
+def random_events(log: Log, events: Ints | slice = slice(None)) -> float:
     """How often the logger was due to depart from what it showed, by each slot's propensity."""
-    return np.inf if log.propensities is None else float((1 - log.propensities).sum())
+    return np.inf if log.propensities is None else float((1 - log.propensities[events]).sum())
 
 
 def is_deterministic(departures: float, n: int) -> bool:

@@ -14,12 +14,19 @@ from ..data.log import Log, n_requests, n_whole, request_numbers, slot_weights
 from ..inference import Estimate
 from ..runtime.validation import Floats
 from .advice import DETECTABLE, REACH, about
-from .appraisal import NO_MASS, Appraisal
+from .appraisal import Appraisal
 from .exploring import Entries, entries, old_system, request_items
 from .joint import independent
 from .model.scale import Scale
 from .results import CONFIDENCE, LOGGED
-from .tuning import MIN_EFFECTIVE_EVENTS, MIN_GROUPS, MIN_REWARDED_EVENTS, PLANNED_CANDIDATES, SPARE
+from .tuning import (
+    MIN_EFFECTIVE_EVENTS,
+    MIN_GROUPS,
+    MIN_REWARDED_EVENTS,
+    NO_MASS,
+    PLANNED_CANDIDATES,
+    SPARE,
+)
 
 MOST_REQUESTS = 1e13
 SKEWNESS_TERM = (2 * 1.96**2 + 1) / 6  # of the interval's multiplier

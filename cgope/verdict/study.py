@@ -67,7 +67,7 @@ def study(name: str, facts: LogFacts, settings: Settings, origin: Origin) -> Stu
     levels, agreement = find_levels(
         name, view.practical(), view.pairs, sample.shown_scores, settings.same_ranker
     )
-    if facts.deterministic and levels and levels.evidence is not Evidence.SCORES:
+    if facts.is_deterministic() and levels and levels.evidence is not Evidence.SCORES:
         levels = None  # Its shares of exposure say nothing of the scores.
     measured = replace(measured, propensities_agree=_agree(view, facts), ranker_scores=agreement)
     standing = Standing.of(facts.tallies.of_systems[name], facts.tallies.showings.counts)
@@ -80,7 +80,7 @@ def study(name: str, facts: LogFacts, settings: Settings, origin: Origin) -> Stu
         items = table(design)
         models, basis = fit_models(Basis(fitted, design, items), rows), Basis(view, design, items)
         readings = {
-            key: read(basis, models, reward, events, where[key])
+            key: read(basis, models, reward, events, where[key], key != WHOLE)
             for key, events in cuts.items()
             if key == WHOLE or reward == MAIN
         }

@@ -101,10 +101,8 @@ def supported_by(target: Replay) -> Supported:
     weights = np.zeros(len(log))
     if log.propensities is not None:
         weights = np.minimum(target.weights, weight_cap(log)) * shown_is_old
-    reach, bare = (
-        slot_weights(log) * filled(target.candidates),
-        log.candidates.probabilities is None,
-    )
+    reach = slot_weights(log) * filled(target.candidates)
+    bare = log.candidates.probabilities is None
     return Supported(weights, unsupported, reach, None if bare else variances)
 
 

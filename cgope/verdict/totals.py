@@ -17,6 +17,7 @@ from .bounds import bound_terms
 from .cuts import WHOLE, Cut, Key, cuts_of
 from .diagnostics import Figures
 from .estimates import Found, estimator_totals
+from .facts import Landmarks
 from .model import blend
 from .model.basis import Basis, item_tables
 from .model.blend import Applied, Rule
@@ -28,14 +29,6 @@ from .support import Mass
 from .views import LogView, Shared, TargetView
 
 
-class Landmarks(NamedTuple):
-    """Of a reward in the whole log."""
-
-    usual: float  # its commonest value
-    median: float
-    appeal: float  # the mean, over that of the slots' weights
-
-
 class Job(NamedTuple):
     """All that a part needs to give its totals."""
 
@@ -43,8 +36,9 @@ class Job(NamedTuple):
     sizes: Mapping[Key, int]
     shared: Shared
     settings: Mapping[str, Settings]  # by reward, as are the next, and each system's rules
-    landmarks: Mapping[str, Landmarks]
+    appeals: Mapping[str, float]  # the mean, over that of the slots' weights
     rules: Mapping[str, Mapping[str, Rule]]
+    landmarks: Mapping[tuple[str, Key], Landmarks]
 
 
 class RewardTotals(NamedTuple):
@@ -90,7 +84,7 @@ class Totals(NamedTuple):
 def totals_of(job: Job, part: Part) -> Totals:
     view, cuts = LogView(part, job.shared), list(cuts_of(part, job.census, job.sizes))
     log, baseline, systems = view.log, job.settings[MAIN].baseline, {}
-    beyond_usual = log.rewards - slot_weights(log) * job.landmarks[MAIN].appeal
+    beyond_usual = log.rewards - slot_weights(log) * job.appeals[MAIN]
     shown = {LOGGED: Shown(np.ones(len(log), bool), beyond_usual)}
     for name in view.replays:
         systems[name], shown[name] = _of_system(job, TargetView(view, name), cuts)
@@ -112,11 +106,8 @@ def _of_log(job: Job, view: LogView, cut: Cut) -> LogTotals:
     log, loggers, baseline = view.log, view.log.loggers, job.settings[MAIN].baseline
 
     def of(rewards: Floats, landmarks: Landmarks) -> RewardTotals:
-        distances, of_baseline, by_logger = (
-            np.abs(rewards[cut.events] - landmarks.median),
-            None,
-            None,
-        )
+        distances = np.abs(rewards[cut.events] - landmarks.median)
+        of_baseline = by_logger = None
         if loggers is not None:
             by_logger = sums_by(loggers.of_event, rewards, len(loggers.names))
             if baseline in loggers.names and baseline not in view.replays:
@@ -130,7 +121,9 @@ def _of_log(job: Job, view: LogView, cut: Cut) -> LogTotals:
         sizes=cut.totals(np.ones(len(log))),
         n_requests=int(np.count_nonzero(np.diff(request_numbers(log)[cut.events], prepend=-1))),
         slots=float(slot_weights(log)[cut.events].sum()),
-        rewards={k: of(view.part.rewards[k], job.landmarks[k]) for k in _rewards(job, cut)},
+        rewards={
+            k: of(view.part.rewards[k], job.landmarks[k, cut.key]) for k in _rewards(job, cut)
+        },
     )
 
 
@@ -180,9 +173,7 @@ def _of_reward(
         with suppress(Unavailable):
             errors = (given.log.rewards - given.predictions) ** 2
     if settings.weighted and settings.reward_range:
-        bounds = bound_terms(
-            given.log, view.support, settings.reward_range, job.landmarks[reward].appeal
-        )
+        bounds = bound_terms(given.log, view.support, settings.reward_range, job.appeals[reward])
     return [
         ValueTotals(
             estimates[cut.key],

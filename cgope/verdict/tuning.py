@@ -1,4 +1,4 @@
-"""Every constant behind the verdict that was chosen and not derived, each with its reason.
+"""The verdict's main constants that were chosen and not derived, each with its reason.
 
 docs/recommended.md has the formulas in which they appear.
 """
@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 # Support
 
+NO_MASS = 1e-9  # an unsupported probability of mere rounding
 # A logged probability below this many showings, had it been offered at every event, counts as 0.
 NEGLIGIBLE_SHOWINGS = 0.01
 # Weights are capped at n to this power, which keeps any one event from ruling the mean and still
@@ -44,6 +45,9 @@ REJECTION_WEIGHT, MOST_FOR_REJECTION = 0.5, 1.0
 # The share of the reading by rejection in the estimate, where there are no levels. More lowers the
 # error behind trained generators, and raises it where the old one left items out by chance.
 REJECTION_SHARE = 0.25
+# The reading by requests widens a side by what it departs beyond this share of that side. The
+# constants above were set on data with such small departures in them.
+USUAL_FOR_REQUESTS = 0.5
 
 # When scores count as one ranker's
 
@@ -108,9 +112,8 @@ DEFAULT_SHARE = 0.05
 # An item is explored if the old system shows it less than this many times as often as a target.
 NEW_BELOW = 1e-3
 PLANNED_CANDIDATES = 400_000  # on which a plan's sizes are computed
-SPARE = (
-    1.5  # times the least sizes for a verdict, which a log of the planned size may fall short of
-)
+# Times the least sizes for a verdict, which a log of the planned size may fall short of.
+SPARE = 1.5
 
 # Slates
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from ..estimators import BUILT_IN, meaning
 from ..runtime.validation import InputError
 from . import leaks, pooling, slate_checks, warnings
-from .appraisal import NO_MASS, Appraisal, Modelled, appraise, observed
+from .appraisal import Appraisal, Modelled, appraise, observed
 from .bounds import assumption_free_bounds
 from .cuts import WHOLE, events_of
 from .diagnostics import Diagnostics
@@ -16,6 +16,7 @@ from .model.blend import blend
 from .results import TargetResult
 from .study import Study
 from .totals import SystemTotals
+from .tuning import NO_MASS
 from .warnings import Caution
 
 
@@ -66,7 +67,7 @@ def valued(scope: Scope, name: str, of_log: list[Caution]) -> tuple[TargetResult
 
 def _diagnostics(scope: Scope, study: Study, totals: SystemTotals) -> Diagnostics:
     error, squares, r2 = totals.rewards[scope.reward].squared_error, scope.rewards.squares, None
-    spread = squares - scope.n * (scope.mean - scope.facts.medians[scope.reward]) ** 2
+    spread = squares - scope.n * (scope.mean - scope.landmarks.median) ** 2
     if error is not None and spread > 1e-12 * squares:
         r2 = 1 - error / spread
     measured = replace(study.measured, model_r2=r2)
@@ -91,7 +92,7 @@ def _appraisal(
     if readings is None:  # The sample says too little of this segment, so the whole stands in.
         readings, events = by_cut[WHOLE], events_of(sample.part, WHOLE)
         readings = readings._replace(solved=0 * readings.solved)
-    found = blend(sums, scope.units, models, readings, sample.log)
+    found = blend(sums, scope.units, totals.mass.mean, models, readings, sample.log)
     modelled = Modelled(
         view=study.view,
         reward=scope.reward,
@@ -100,17 +101,17 @@ def _appraisal(
         blend=found,
         evidence=evidence,
         proxy=readings.proxy,
-        on_unsupported=within(models.scale.reward(readings.on_unsupported), scope.limits),
+        on_unsupported=within(models.scale.reward(found.on_unsupported), scope.limits),
     )
     filled, minimize = totals.filled / scope.n, scope.settings.minimize
     side = appraise(modelled, readings, models.scale, scope.limits, filled, minimize)
     if side.unsupported < NO_MASS and not totals.unlike_the_logger:
         side = replace(scope.logged, modelled=modelled)
-    effective = found.effective_events
+    thin = warnings.about_weights(found.effective_events)
     if scope.key not in by_cut:
-        effective = min(effective, len(scope.events))
+        thin = warnings.about_sample(len(scope.events), scope.n)
     return side, [
-        *warnings.about_weights(effective),
+        *thin,
         *pooling.about_balance(found.unbalanced),
-        *warnings.about_evidence(measured, evidence, scope.facts.deterministic),
+        *warnings.about_evidence(measured, evidence, scope.deterministic),
     ]

@@ -5,7 +5,13 @@ from typing import NamedTuple
 
 from .diagnostics import Diagnostics
 from .levels import Agreement, Evidence
-from .tuning import MIN_EFFECTIVE_EVENTS, MIN_EFFECTIVE_REWARDS, MIN_GROUPS, MIN_REWARDED_EVENTS
+from .tuning import (
+    MIN_EFFECTIVE_EVENTS,
+    MIN_EFFECTIVE_REWARDS,
+    MIN_GROUPS,
+    MIN_REWARDED_EVENTS,
+    NO_MASS,
+)
 
 MUCH_UNSUPPORTED = 0.2
 # These say that the input is not what it claims to be.
@@ -47,9 +53,8 @@ def about_log(usual: float, unusual: int, effective: float, groups: int) -> Iter
         yield Caution(
             "skewed_rewards",
             "A few extreme rewards rule the mean: it rests on the equivalent of only "
-            f"{effective:.0f} "
-            "of them, too few for a reliable interval. Log more events, or judge a capped or 0/1 "
-            "form of the reward.",
+            f"{effective:.0f} of them, too few for a reliable interval. Log more events, or judge "
+            "a capped or 0/1 form of the reward.",
         )
     if groups < MIN_GROUPS:
         yield Caution(
@@ -75,6 +80,18 @@ def about_weights(effective_events: float | None) -> Iterator[Caution]:
         )
 
 
+def about_sample(sampled: int, n: int) -> Iterator[Caution]:
+    """Of a segment that the uniform sample hardly has."""
+    if n < MIN_EFFECTIVE_EVENTS:
+        yield from about_weights(n)
+    else:
+        yield Caution(
+            "few_effective_events",
+            f"Only {sampled} of these {n:,} events are in the sample on which the models are read. "
+            "Evaluate them as a log of their own.",
+        )
+
+
 def about_target(found: Diagnostics, blame_is_placed: bool = False) -> Iterator[Caution]:
     """`blame_is_placed` says that any logger with wrong propensities has a warning of its own."""
     if found.propensities_agree is False and not blame_is_placed:
@@ -92,7 +109,7 @@ def about_target(found: Diagnostics, blame_is_placed: bool = False) -> Iterator[
 
 
 def _about_support(found: Diagnostics) -> Iterator[Caution]:
-    if (mass := found.unsupported_mass or 0) > 1e-9:
+    if (mass := found.unsupported_mass or 0) > NO_MASS:
         yield Caution(
             "new_items",
             f"{percent(mass)} of the target's probability is on items that the old system would "
@@ -147,7 +164,7 @@ def about_evidence(
 ) -> Iterator[Caution]:
     """Where much of the target is new, and the ranker's scores do not say how good that part is."""
     mass = found.unsupported_mass or 0
-    if mass <= (1e-9 if deterministic else MUCH_UNSUPPORTED) or evidence in (
+    if mass <= (NO_MASS if deterministic else MUCH_UNSUPPORTED) or evidence in (
         Evidence.SCORES,
         Evidence.PREDICTIONS,
     ):

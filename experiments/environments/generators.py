@@ -6,7 +6,8 @@ import numpy as np
 from sklearn.linear_model import Ridge
 
 from cgope.runtime.validation import Flags, Floats
-from cgope.tables.features import min_max
+
+from .scaling import min_max
 
 GENERATORS = ("popularity", "neighbours", "factorisation", "cold")
 ALS_ROUNDS = 10

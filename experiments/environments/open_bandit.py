@@ -9,11 +9,11 @@ import numpy as np
 
 from cgope import Candidates, InputError, Log
 from cgope.runtime.validation import Floats, Ints, check_choice, check_number
-from cgope.tables.features import min_max
 
 from ..fingerprint import array_digest
 from . import Truth
 from .open_bandit_files import N_POSITIONS, SAMPLE, prior, read_campaign, read_items
+from .scaling import min_max
 
 
 @dataclass

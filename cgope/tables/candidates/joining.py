@@ -82,7 +82,7 @@ class Join:
     def check(self, faults: Faults, needed: Faults) -> None:
         """For what only the whole table can show."""
         table, events = self._roles.table, self._events
-        if self.key and self._ours and not self._any_key:
+        if self.key and self._ours and not self._any_key and needed.kept.any():
             raise InputError(
                 f"{table.label} has no candidates for any event: its column {self.key!r} holds "
                 f"values such as {table.ids(self.key).label(0)!r}, and the events have "

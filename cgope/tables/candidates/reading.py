@@ -60,11 +60,8 @@ class Reader:
         stated = given is not None and not np.isnan(given[self._needed.kept]).any()
         if events.has_slates and policy.role == "probability" and not (is_logged and stated):
             roles.require("position", _per_position(roles, kind))
-        self._policy, self._evidence, self._source = (
-            policy,
-            _further_column(roles, kind, policy),
-            [],
-        )
+        self._policy, self._evidence = policy, _further_column(roles, kind, policy)
+        self._source = []
         if is_logged and options.without_each:
             self._source = [roles.table.require(options.without_each, "Correct --without-each")]
         self._join = self._joined(MASKED)
@@ -76,12 +73,8 @@ class Reader:
         return Join(self._roles, self._kind, columns, self._events, self._options, faults, masks)
 
     def load(self, abandoned: Event) -> tuple[ListTable, list[Flaws]]:
-        join, events, label, drop = (
-            self._join,
-            self._events,
-            self._roles.table.label,
-            self._faults.drop,
-        )
+        join, events = self._join, self._events
+        label, drop = self._roles.table.label, self._faults.drop
         sources, coder = Sources(*self._source) if self._source else None, Coder()
         runs = Runs(join.n_lists, len(self._values) + len(self._evidence) + len(self._source))
         uses, pairs = np.bincount(join.of_event + 1, minlength=join.n_lists + 1)[1:], 0

@@ -33,13 +33,13 @@ class ListTable:
     columns: dict[str, str]  # by role: item_id, and perhaps the policy's, and prediction
     labels: pa.Array  # the item ids, in order
     offsets: Ints
-    stored: dict[str, Spill]  # by role; probabilities sum to 1 and always exist; ranks are negated
+    stored: dict[str, Spill]  # by role; probabilities sum to 1, and ranks are negated
     totals: Floats  # each list's probabilities, as they were given
     unscored: Flags  # per list: a score column stands beside the policy, and has gaps here
     listed: Flags  # per event: is the shown item in its list?
     shown: dict[str, Floats]  # by role, the values that were given for it
     patterns: list[Pattern]  # per block of lists, where scores are the policy
-    sources: Sources | None = None
+    sources: Sources | None
 
     @property
     def lacking(self) -> Flags:

@@ -43,6 +43,10 @@ def names_files(values: Any) -> bool:
     )
 
 
+def exists(entry: Any) -> bool:
+    return bool(_matches(entry))
+
+
 def describe(source: Any) -> str:
     first, *others = entries_in(source)
     first = first.path if isinstance(first, File) else first
@@ -86,7 +90,12 @@ def _matches(entry: Any) -> list[Path]:
     if os.path.exists(pattern):  # noqa: PTH110
         return [Path(pattern)]
     names = glob.glob(pattern, recursive=True) if WILDCARD.search(pattern) else []  # noqa: PTH207
-    return [path for path in map(Path, sorted(names)) if not MARKER.fullmatch(path.name)]
+    depth = len(_base(entry)) if names else 0
+    return [
+        path
+        for path in map(Path, sorted(names))
+        if not any(map(MARKER.fullmatch, _folders(path)[depth:]))
+    ]
 
 
 def _paths(entry: Any, label: str) -> list[Path]:
@@ -97,6 +106,9 @@ def _paths(entry: Any, label: str) -> list[Path]:
         )
     if not (matches := _matches(entry)):
         raise InputError(f"{label}: no such file; check the path")
+    if matches != [Path(_expanded(entry))] or matches[0].is_dir():  # One file is its user's choice.
+        for folder in sorted({one for match in matches for one in match.absolute().parents}):
+            _refuse_versioned(folder, label)
     paths = list(dict.fromkeys(path for match in matches for path in _within(match, label)))
     if not paths:
         raise InputError(f"{label}: the folder has no data files; check that its job has finished")
@@ -108,15 +120,36 @@ def _within(path: Path, label: str) -> Iterator[Path]:
     if not path.is_dir():
         yield path
         return
+    _refuse_versioned(path, label)
+    for child in _children(path):
+        yield from _within(child, label)
+
+
+def _children(folder: Path) -> list[Path]:
+    visible = (one for one in sorted(folder.iterdir()) if not one.name.startswith("."))
+    return [one for one in visible if one.name[0] != "_" or "=" in one.name]
+
+
+def partition_folders(entry: Any) -> Iterator[Path]:
+    """The folders such as day=3 that a folder or a glob reaches, with files in them or not."""
+    pattern = Path(_expanded(entry))
+    pending = _matches(pattern)
+    if WILDCARD.search(str(pattern.parent)) and "=" not in pattern.name:
+        pending = _matches(pattern.parent)
+    while pending:
+        if (path := pending.pop()).is_dir():
+            pending += _children(path)
+            if "=" in path.name:
+                yield path
+
+
+def _refuse_versioned(folder: Path, label: str) -> None:
     for mark, system in VERSIONED.items():
-        if any(path.glob(mark)):
+        if any(folder.glob(mark)):
             raise InputError(
                 f"{label} is a {system} table, whose files include outdated rows; export it as "
                 "Parquet, or in Python read it with its own library and pass the result"
             )
-    for child in sorted(path.iterdir()):
-        if not child.name.startswith(".") and (child.name[0] != "_" or "=" in child.name):
-            yield from _within(child, label)
 
 
 def _folders(path: Path | str) -> tuple[str, ...]:

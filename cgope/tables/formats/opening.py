@@ -18,6 +18,7 @@ from .selection import Selection
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
 JSON_SUFFIXES = {".jsonl", ".ndjson", ".json"}
 BINARY = PARQUET_MAGIC, FILE_MAGIC, STREAM_MAGIC
+BINARY_SUFFIXES = {".parquet", ".feather", ".arrow"}
 UNREAD_SUFFIXES = {".xlsx", ".xls", ".ods", ".zip", ".xz", ".snappy", ".deflate", ".pkl", ".pickle"}
 UNREAD_MAGIC = {
     "ORC": rb"ORC[^\0]*\0",  # and not a header that starts with ORCID
@@ -59,6 +60,8 @@ def _by_format(
     path: Path, label: str, selection: Selection, size: int | None
 ) -> Iterator[pa.Table]:
     head, compression = _head(path, None), None
+    if not head and path.suffix.lower() in BINARY_SUFFIXES:  # which always have a schema
+        raise InputError(f"{label} is empty, with 0 bytes; check that its job has finished")
     if not head.startswith(BINARY):  # pandas compresses x.parquet.gz within, and not as a whole
         if path.suffix.lower() in UNREAD_SUFFIXES:
             raise _unread(label, path.suffix.lower())

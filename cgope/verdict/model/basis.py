@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...data.candidates import scores_of, take
-from ...data.log import fewer, n_whole
+from ...data.log import fewer, n_whole, slot_weights
 from ...data.ragged import Lists, places
 from ...replay import Replay, candidate_predictions
 from ...rewards.learners import products
@@ -43,6 +43,7 @@ class Block(IntEnum):
     LEVEL_CURVE = auto()
     PREDICTIONS = auto()  # of a user's model, where they are not the level
     SLOT = auto()
+    NOVELTY = auto()  # the share of the event's probability that is unsupported
 
 
 class Design(NamedTuple):
@@ -82,7 +83,7 @@ class Offers(NamedTuple):
         # Unsupported probability is drawn with the rest, which needs them in the same terms.
         is_rearranged = bool(target.log.slates and target.log.slates.weight_errors is not None)
         draws = n_whole(target.log) > tuning.TESTED_EVENTS and not is_rearranged
-        lists, picks = fewer(whole, events, tuning.DRAWS) if draws else (whole, slice(None))
+        lists, picks = fewer(target.log, whole, events, tuning.DRAWS if draws else 0)
         _, listed, heights = opinions(target.candidates, events, scored_is_listed=True)
         by_logger = np.zeros(len(lists.items))
         if with_logger:
@@ -141,6 +142,7 @@ class Basis:
         self._levels = [
             one and one.of(self._raw(one)) for one in (design.level, design.predictions)
         ]
+        self._novelty = view.support.unsupported / slot_weights(self._log)
         first = np.zeros(1, np.int64)
         of_item = {
             Block.ITEM: self._columns.items.shape[1],
@@ -172,10 +174,8 @@ class Basis:
     def times(self, coefficients: Floats, events: Ints) -> Floats:
         """`coefficients @ shown(events).T`, without forming the rows."""
         on_events, on_items, mixed, effects, on_own = np.hsplit(coefficients, self._cuts)
-        items, contexts = (
-            self._items.take(self._log.items[events], axis=0),
-            self._few_contexts(events),
-        )
+        items = self._items.take(self._log.items[events], axis=0)
+        contexts = self._few_contexts(events)
         own = [column for block in self._of_shown(events).values() for column in block]
         found = on_events @ np.column_stack(list(self._of_events(events).values())).T
         found += on_items @ items[:, :-1].T + on_own @ own
@@ -249,6 +249,7 @@ class Basis:
             Block.CONTEXT_PRODUCTS: few[:, first] * few[:, second],
             Block.LOGGED_LIST: self._logged_lists[events],
             Block.SLOT: self._columns.of_slots(self._log, events),
+            Block.NOVELTY: self._novelty[events, None],
         }
 
     def _of_shown(self, events: Ints) -> dict[Block, list[Floats]]:

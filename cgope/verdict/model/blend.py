@@ -16,11 +16,12 @@ from ...inference import Estimate
 from ...runtime.threads import in_order
 from ...runtime.totals import sums_by
 from ...runtime.validation import Floats, Ints
-from ..cuts import Cut, Key, Units
+from ..cuts import WHOLE, Cut, Key, Units
 from ..pooling import Periods, balance, if_proportional
 from .basis import Basis, Block, Design, Offers
 from .readings import Models, Readings, inflation, offer_runs, runs_of
 from .scale import Scale
+from .segment_level import Level, shift_of, shifted
 
 CUTS_AT_ONCE = 6
 
@@ -63,6 +64,7 @@ class Totals(NamedTuple):
     observed: Floats  # and times the squared residuals
     by_slot: Floats  # (slots, weights): what the target earns there, less the weighted log
     periods: Periods | None
+    level: Level | None  # of a segment
 
 
 class Reading(NamedTuple):
@@ -81,6 +83,7 @@ class Blend:
     effective_events: float
     unbalanced: float  # the share of the weight on which a change of period would act
     period_gap: float  # what the value would gain if such a change were a factor
+    on_unsupported: float  # the mean prediction there, on the scale of y
 
 
 def under_the_target(bases: Mapping[str, Basis], rules: Mapping[str, Rule]) -> dict[str, Floats]:
@@ -110,8 +113,8 @@ class Applied:
         self._log, scale = basis.view.of_log.log, rule.scale
         self._slots = slot_weights(self._log)
         self._predicted = expit(rule.offset + self._times(rule.coefficients))
-        y = scale.scaled(rewards / self._slots)
-        self._errors = scale.span * self._slots * (y - self._predicted)
+        self._y = scale.scaled(rewards / self._slots)
+        self._errors = scale.span * self._slots * (self._y - self._predicted)
         self._earned = scale.low * basis.view.support.reach + scale.span * direct
 
     @property
@@ -156,14 +159,22 @@ class Applied:
             observed=residuals @ residuals.T,
             by_slot=by_slot,
             periods=None if periods is None else Periods.of(self._log, self._rewards, own, weights),
+            level=None if cut.key == WHOLE else self._level(cut, own),
         )
+
+    def _level(self, cut: Cut, own: Floats) -> Level:
+        slots = own * self._slots
+        errors = np.array([cut.totals(slots * (self._y - one)) for one in self._predicted])
+        return Level(slots.sum(), self._predicted @ slots, errors)
 
     def _times(self, coefficients: Floats) -> Floats:
         runs = runs_of(np.arange(len(self._log)))
         return np.hstack(list(in_order(lambda some: self._basis.times(coefficients, some), runs)))
 
 
-def blend(totals: Totals, units: Units, models: Models, readings: Readings, sample: Log) -> Blend:
+def blend(
+    totals: Totals, units: Units, mass: float, models: Models, readings: Readings, sample: Log
+) -> Blend:
     n, span, shares = units.sizes.sum(), models.scale.span, models.shares
     amounts, unbalanced, period_gap = np.ones(1), 0.0, 0.0
     if totals.periods is not None and sample.loggers is not None:
@@ -176,13 +187,17 @@ def blend(totals: Totals, units: Units, models: Models, readings: Readings, samp
     values = value + span * (on_sample - shares @ on_sample[: len(shares)])
     # A few heavy weights on rare rewards can all miss them, so the model's variance is a floor.
     unlucky = max(float(amounts @ (totals.expected - totals.observed) @ amounts), 0)
-    squares, errors = (
-        amounts @ totals.squares @ amounts,
-        sample.slates and sample.slates.weight_errors,
-    )
+    squares = amounts @ totals.squares @ amounts
+    errors = sample.slates and sample.slates.weight_errors
+    estimate, on_unsupported = units.mean(amounts @ totals.terms, value), readings.on_unsupported
+    if totals.level is not None:
+        shift = shift_of(totals.level, units, mass, models, readings)
+        estimate, values = shifted(estimate, shift), values + shift.each
+        on_unsupported = shift.on_unsupported
+    given_model = totals.given_model + amounts[1:] @ totals.terms[1:]
     return Blend(
-        estimate=units.mean(amounts @ totals.terms, value),
-        given_model=units.mean(totals.given_model + amounts[1:] @ totals.terms[1:], value),
+        estimate=estimate,
+        given_model=units.mean(given_model, estimate.value),
         unlucky_error=float(np.sqrt(unlucky) / n),
         lasting_error=span * readings.lasting_error,
         position_errors=0.0 if errors is None else totals.by_slot @ amounts @ errors / n,
@@ -193,4 +208,5 @@ def blend(totals: Totals, units: Units, models: Models, readings: Readings, samp
         effective_events=float((totals.weights @ amounts) ** 2 / squares) if squares > 0 else 0.0,
         unbalanced=unbalanced,
         period_gap=period_gap,
+        on_unsupported=on_unsupported,
     )

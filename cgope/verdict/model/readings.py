@@ -76,6 +76,7 @@ class Readings(NamedTuple):
     by_contrast: Floats  # (models, loggers): what a unit of each period contrast adds to those
     lasting_error: float  # the standard error from what no such log can show
     on_unsupported: float  # the mean prediction there
+    each_on_unsupported: Floats  # the same by each model with a share
     level: float  # the mean level there, in standard deviations from the shown items' mean
     level_slope: float  # in logits per such deviation; 0 where there is no level
     mirror: float  # in logits: what the target's leaving an old item out says of its reward
@@ -96,7 +97,7 @@ def recipes(evidence: Evidence) -> dict[str, Recipe]:
         found = {"scores": Recipe(SCORES, 0.5)}
         found["ranker"] = Recipe(RANKER, 0.5)
         found["rejection"] = Recipe(rejection)
-    return found | {"proxies": Recipe(FEATURES)}
+    return found | {"requests": Recipe((*SCORES, Block.NOVELTY)), "proxies": Recipe(FEATURES)}
 
 
 def fit_models(basis: Basis, sample: Sample) -> Models:
@@ -105,6 +106,7 @@ def fit_models(basis: Basis, sample: Sample) -> Models:
     given: dict[int, Prior] = {
         Block.CONSTANT: FREE,
         Block.SLOT: FREE,
+        Block.NOVELTY: FREE,
         Block.LEVEL: Prior(slope, (SLOPE_DOUBT * slope) ** 2),
     }
 
@@ -118,7 +120,9 @@ def fit_models(basis: Basis, sample: Sample) -> Models:
     return models._replace(scores=(sample.weights * sample.slots * (sample.y - predicted)) @ rows)
 
 
-def read(basis: Basis, models: Models, reward: str, events: Ints, where: Whereabouts) -> Readings:
+def read(
+    basis: Basis, models: Models, reward: str, events: Ints, where: Whereabouts, is_segment: bool
+) -> Readings:
     """At these events of a uniform sample."""
     view, shares, k = basis.view, models.shares, len(models.shares)
     target, blended = view.practical(reward), models.posteriors[:k]
@@ -134,9 +138,13 @@ def read(basis: Basis, models: Models, reward: str, events: Ints, where: Whereab
 
     # The gap is what is left of the target's gradient once the weighted log has supplied its share.
     gaps = (gradients - supplied) / len(events)
+    if is_segment:  # Its own level closes the gap in the constant.
+        of_level = _on_shown(basis, models, slots, events)[1]
+        gaps -= of_level * gaps[:, :1] / np.maximum(of_level[:, :1], 1e-300)
     solved = np.array([model.inverse @ gap for model, gap in zip(blended, gaps, strict=True)])
     mass = view.support.totals(events).mean
-    mean = shares @ (on_unsupported / total if total else predicted[:k].mean(axis=1))
+    means = on_unsupported / total if total else predicted[:k].mean(axis=1)
+    mean = shares @ means
     of_prior = shares @ np.sqrt([m.unidentified(s) for m, s in zip(blended, solved, strict=True)])
     of_item = EFFECT_SCALE**2 * blended[0].prior[basis.blocks == Block.ITEM_EFFECTS][0]
     effects, contrasts = view.of_log.shared.columns.effects, view.of_log.contrasts
@@ -148,6 +156,7 @@ def read(basis: Basis, models: Models, reward: str, events: Ints, where: Whereab
         by_contrast=by_contrast / len(events),
         lasting_error=float(np.sqrt(of_prior**2 + of_item * pooled @ pooled)),
         on_unsupported=float(np.clip(mean, 1e-12, 1 - 1e-12)),
+        each_on_unsupported=means,
         level=levels / (total or 1),
         level_slope=basis.design.level_slope,
         mirror=float(blended[0].coefficients[basis.blocks == Block.TARGET_OPINION][0]),
