@@ -77,8 +77,3 @@ class Estimate:
 def multiplier(estimate: Estimate) -> float:
     """The standard errors from the value to an end of its interval."""
     return float(stdtrit(estimate._n_groups - 1, (1 + estimate.confidence) / 2))
-
-
-def effective_size(weights: Floats) -> float:
-    """How many equally weighted events would give as exact a mean."""
-    return float(weights.sum() ** 2 / np.square(weights).sum()) if weights.any() else 0.0

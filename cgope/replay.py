@@ -96,7 +96,7 @@ class Replay:
 
     @property
     def support(self) -> Support:
-        """The three `diagnostics` at each event."""
+        """The terms of `diagnostics`, at each event."""
         return self._once(weights.support, self._events, self.candidates)
 
     @property

@@ -39,5 +39,8 @@ def redraw(root: Path) -> None:
         present(folder)
         print(f"Drew {folder}")
     pages = (page for name in ("claims.csv", "CALIBRATION.md") for page in root.rglob(name))
-    for folder in dict.fromkeys(page.parent for page in pages if find(page.parent)):
-        print(f"Wrote {write_ledger(folder)}")
+    for folder in dict.fromkeys(page.parent for page in pages):
+        if find(folder):
+            print(f"Wrote {write_ledger(folder)}")
+        elif any(one.name == folder.name for one in folders):  # one job of a -m run
+            print(f"Wrote {write_ledger(folder.parent, folder.name)}")

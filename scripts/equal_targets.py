@@ -63,7 +63,7 @@ def main() -> None:
     runs = parser.parse_args().runs
     print(
         "| | Any verdict, pairs included | Any lift, at 95% each | Any verdict in a segment "
-        "| Any segment said to differ | Mean level of each |\n|---|---|---|---|---|---|"
+        "| Any segment said to differ | Mean confidence of each |\n|---|---|---|---|---|---|"
     )
     for name, own_share in OWN_SHARES.items():
         found = 100 * np.array(Parallel(-1)(delayed(run)(own_share, seed) for seed in range(runs)))

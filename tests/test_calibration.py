@@ -1,11 +1,8 @@
 """The calibration study: its world, its scoring and its committed results."""
 
 import numpy as np
-import pandas as pd
 import pytest
 from cgope.experiments import cli
-from cgope.experiments.analysis.results import Results
-from cgope.experiments.calibration.scoring import settings_of
 from pages import ROOT
 from studies import environment, read
 
@@ -39,7 +36,7 @@ def test_a_run_is_scored_as_by_hand(tmp_path):
     assert cli.reproduce([*texts, *SMALL, f"--config-dir={tmp_path}"]) == 0
     folder = tmp_path / "out/mine"
     table, cells = read(folder, "settings"), read(folder, "cells")
-    assert list(table.group) == ["design", "held out"]
+    assert list(table.group) == ["design", "design"]
     for cell, rows in read(folder, "measures").groupby("cell"):
         truth, found = cells.truth[cell], table.iloc[cell]
         covered = (rows["answer.low"] <= truth) & (truth <= rows["answer.high"])
@@ -50,9 +47,3 @@ def test_a_run_is_scored_as_by_hand(tmp_path):
             (rows["answer.verdict"] == np.sign(truth - cells.logged_truth[cell])).mean()
         )
     assert "synthetic (2)" in (tmp_path / "out/CALIBRATION.md").read_text()
-
-
-def test_a_third_of_the_committed_settings_are_held_out():
-    folders = RESULTS / "calibration", RESULTS / "kuairec/calibration_matrix"
-    groups = pd.Series([one.group for f in folders for one in settings_of(Results.read(f))])
-    assert groups.value_counts().to_dict() == {"design": 18, "held out": 9, "defeat": 2}

@@ -83,20 +83,19 @@ def train(
         parameters, state = start, OPTIMISER.init(start)
         batches = _shuffled(size, batch_of, np.random.default_rng(budget.seed))
         losses: list[float] = []
-        while (
-            len(losses) < min(CHECKS, steps)
-            and np.argmin([*losses, np.inf]) >= len(losses) - PATIENCE
-        ):
+        for _ in range(min(CHECKS, steps)):
             for _ in range(max(steps // CHECKS, 1)):
                 parameters, state = _step(loss, parameters, state, rate, next(batches))
             losses.append(validate(parameters))
             if losses[-1] < least:
                 least, best = losses[-1], parameters
+            if np.argmin(losses) < len(losses) - PATIENCE:
+                break
     return jax.tree.map(lambda value: np.asarray(value, np.float64), best)
 
 
-def padded(values: np.ndarray, filler: float = 0) -> np.ndarray:
-    out = np.full((BATCH, *values.shape[1:]), filler, np.float32)
+def padded(values: np.ndarray) -> np.ndarray:
+    out = np.zeros((BATCH, *values.shape[1:]), np.float32)
     out[: len(values)] = values
     return out
 

@@ -5,7 +5,7 @@ defaults:
   - override /proxy: learned
   - _self_
 title: Learned proxies on swaps of trained generators
-reproduce: false   # `make studies` runs it
+reproduce: false   # `make studies-real` runs it
 n: 8000
 repetitions: 10
 environment:

@@ -1,8 +1,19 @@
-"""Tables as text."""
+"""Tables and their figures as text."""
 
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any
+
+from cgope.runtime.validation import Floats
+
+
+def as_share(draws: Floats) -> str:
+    """The observed value, and the standard error from its bootstrap draws."""
+    return f"{draws[0]:.1%} ± {100 * draws[1:].std():.1f}"
+
+
+def as_number(draws: Floats, digits: int = 2) -> str:
+    return f"{draws[0]:.{digits}f} ± {draws[1:].std():.{digits}f}"
 
 
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:

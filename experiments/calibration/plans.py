@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from ..analysis.markup import markdown_table
+from ..analysis.markup import as_number, as_share, markdown_table
 from ..analysis.metrics import mean_draws, ratio
 from ..analysis.results import Results
+from .swaps import judged
 
 
 def runs_of(results: Results) -> pd.DataFrame:
@@ -17,7 +18,7 @@ def runs_of(results: Results) -> pd.DataFrame:
     table = measures.rename(columns=lambda name: name.removeprefix("answer.")).merge(
         results.cells, on="cell"
     )
-    true, verdict = table["truth"] - table["logged_truth"], table["verdict"]
+    true = table["truth"] - table["logged_truth"]
     drift = table.get("environment.rounds.drift", results.config["environment"]["rounds"]["drift"])
     is_swap = "logged" in results.config["environment"]
     return table.assign(
@@ -25,9 +26,7 @@ def runs_of(results: Results) -> pd.DataFrame:
         drift=np.not_equal(drift, 0),
         true_lift=true,
         error=table["lift"] - true,
-        covered=true.between(table["lift_low"], table["lift_high"]),
-        wrong=(verdict != 0) & (verdict != np.sign(true)),
-        decided=verdict != 0,
+        **judged(true, table["lift_low"], table["lift_high"], table["verdict"]),
     )
 
 
@@ -35,11 +34,13 @@ def section(studies: list[pd.DataFrame]) -> Iterator[str]:
     runs = pd.concat(studies, ignore_index=True)
     yield "## Following a plan"
     yield (
-        "A first log is planned on, the plan is followed once at a share of 0.05, and both logs "
-        "are judged together against the old logger. The plan is for the true lift, or for a least "
-        "change if that is more; *decided* counts only the first kind. With *drift*, every reward "
-        "of the second log rises by a fifth of the old system's value. ± is the standard error "
-        "over the runs. The aims: coverage of 93% in every family, 75% decided, at most 1% wrong."
+        "A first log is planned on, the plan is followed once, and both logs are judged together "
+        "against the old logger. The plan is sized for the true lift, or for `rounds.least_change` "
+        "where the lift is smaller. *Decided* counts only the runs that were sized for their true "
+        "lift. With *drift*, every reward of the second log rises by `rounds.drift` times the old "
+        "system's value. *Free of assumptions* is the share of the verdicts that hold whatever the "
+        "new items earn. ± is the standard error over the runs. The aims: coverage of 93% in every "
+        "family, 75% decided, at most 1% wrong."
     )
     groups = {"**All**": runs, "No drift": runs[~runs["drift"]], "Drift": runs[runs["drift"]]}
     groups |= dict(list(runs.groupby("family", sort=False)))
@@ -50,10 +51,7 @@ def section(studies: list[pd.DataFrame]) -> Iterator[str]:
 
 def _cells(runs: pd.DataFrame) -> list[str]:
     def share(flags: pd.Series) -> str:
-        if not len(flags):
-            return "-"
-        found = mean_draws(flags.to_numpy(float))
-        return f"{found[0]:.1%} ± {100 * found[1:].std():.1f}"
+        return as_share(mean_draws(flags.to_numpy(float))) if len(flags) else "-"
 
     planned, decided = runs[runs["of_planned_size"] == 1], runs[runs["decided"]]
     relative = mean_draws(
@@ -65,5 +63,5 @@ def _cells(runs: pd.DataFrame) -> list[str]:
             share, (runs["covered"], planned["decided"], runs["wrong"], decided["assumption_free"])
         ),
         f"{runs['exploring_events'].median():,.0f}",
-        f"{relative[0]:.2f} ± {relative[1:].std():.2f}",
+        as_number(relative),
     ]

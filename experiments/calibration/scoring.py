@@ -12,13 +12,15 @@ from ..analysis.results import Results
 from ..analysis.series import Outcome, series_of
 
 REFERENCE = "rival.PDR linear"
-GROUPS = {"held_out_": "held out", "defeat_": "defeat"}
+# The settings named held_out have since been seen in designing the method.
+GROUPS = {"held_out_": "design", "defeat_": "defeat"}
+MEDIAN_DRAWS = 400
 
 
 @dataclass(frozen=True, eq=False)
 class Setting:
     name: str
-    group: str  # design, held out or defeat, by the start of its block's name
+    group: str  # design or defeat, by the start of its block's name
     outcome: Outcome
 
     def column(self, name: str) -> Floats:
@@ -90,10 +92,10 @@ def settings_of(results: Results) -> list[Setting]:
     return found
 
 
-def median_draws(values: Floats, draws: int = 400) -> Floats:
+def median_draws(values: Floats) -> Floats:
     """The median of all the rows' values, then its bootstrap draws within each row."""
     rng = np.random.default_rng(0)
-    picks = (rng.integers(values.shape[1], size=values.shape) for _ in range(draws))
+    picks = (rng.integers(values.shape[1], size=values.shape) for _ in range(MEDIAN_DRAWS))
     return np.array(
         [np.median(values), *(np.median(np.take_along_axis(values, p, 1)) for p in picks)]
     )

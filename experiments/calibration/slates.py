@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from ..analysis.markup import markdown_table
+from ..analysis.markup import as_number, as_share, markdown_table
 from ..analysis.results import Results
 from . import swaps
 
@@ -40,14 +40,16 @@ def section(studies: list[pd.DataFrame]) -> Iterator[str]:
         f"The same swaps, on {', '.join(runs['dataset'].unique())}, with the ranker's scores. "
         "Every figure is for the lift per shown item, and ± is as above. *Weights* are the "
         "position weights: the true attention to each slot, an estimate, none, or a mistake. A "
-        "*check* is a warning that the input is not what it claims, which rules a verdict out."
+        "*check* is a warning that the input is not what it claims, which rules a verdict out. "
+        "Runs in which the command refused to estimate the weights are not in those rows."
     )
     yield (
         "**Position-based clicks**, where the assumption holds. The aims: coverage of 90%, at most "
         "1% wrong verdicts, and a verdict in 30% of deterministic runs."
     )
     yield _table(holds, {"logger": "Logger", "method": "Weights"})
-    main = holds[(holds["method"] == METHODS["answer"]) | holds["logger"].str.contains("one item")]
+    is_single = holds["logger"].str.contains("one item", case=False)
+    main = holds[(holds["method"] == METHODS["answer"]) | is_single]
     for key, title in {"dataset": "Data", "ranker": "Ranker"}.items():
         yield f"With the true weights, by {title.lower()}:"
         yield _table(main, {"logger": "Logger", key: title})
@@ -59,12 +61,7 @@ def section(studies: list[pd.DataFrame]) -> Iterator[str]:
 def _table(runs: pd.DataFrame, keys: dict[str, str]) -> str:
     rows, sizes = [], {"absolute_lift": "Mean absolute lift"} | swaps.SIZES
     for labels, own in runs.assign(absolute_lift=runs["true_lift"].abs()).groupby(list(keys)):
-        shares, numbers = ([swaps.draws(own, c) for c in names] for names in (SHARES, sizes))
-        rows.append(
-            [
-                *(*labels, f"{len(own):,}"),
-                *(f"{d[0]:.1%} ± {100 * d[1:].std():.1f}" for d in shares),
-                *(f"{d[0]:.3f} ± {d[1:].std():.3f}" for d in numbers),
-            ]
-        )
+        shares = [as_share(swaps.draws(own, column)) for column in SHARES]
+        numbers = [as_number(swaps.draws(own, column), 3) for column in sizes]
+        rows.append([*labels, f"{len(own):,}", *shares, *numbers])
     return markdown_table([*keys.values(), "Runs", *SHARES.values(), *sizes.values()], rows)

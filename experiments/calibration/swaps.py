@@ -8,7 +8,7 @@ import pandas as pd
 
 from cgope.runtime.validation import Floats
 
-from ..analysis.markup import markdown_table
+from ..analysis.markup import as_number, as_share, markdown_table
 from ..analysis.metrics import mean_draws, ratio
 from ..analysis.results import Results
 
@@ -40,9 +40,7 @@ def runs_of(
                 table[f"{prefix}.{name}"] for name in ("lift", "lift_low", "lift_high", "verdict")
             )
             outcomes = {
-                "covered": (low <= true) & (true <= high),
-                "wrong": (verdict != 0) & (verdict != np.sign(true)),
-                "decided": verdict != 0,
+                **judged(true, low, high, verdict),
                 "error": lift - true,
                 "absolute_error": (lift - true).abs(),
                 "width": high - low,
@@ -50,6 +48,17 @@ def runs_of(
             }
             parts.append(labels.assign(method=method, true_lift=true, **outcomes))
     return pd.concat(parts, ignore_index=True)
+
+
+def judged(
+    true: pd.Series, low: pd.Series, high: pd.Series, verdict: pd.Series
+) -> dict[str, pd.Series]:
+    """Each run's lift interval and verdict, against the true lift."""
+    return {
+        "covered": true.between(low, high),
+        "wrong": (verdict != 0) & (verdict != np.sign(true)),
+        "decided": verdict != 0,
+    }
 
 
 def draws(runs: pd.DataFrame, column: str) -> Floats:
@@ -69,10 +78,14 @@ def section(studies: list[pd.DataFrame]) -> Iterator[str]:
         "for the lift. ± is the standard error from a bootstrap of the old systems, each with its "
         "swaps and logs. The aims: coverage of 92%, and of 85% on each data set; at most 0.5% "
         "wrong verdicts; a verdict in 50% of runs with scores, and in 25% without; a mean absolute "
-        "error of at most 0.55 of the release's with scores, and at most 1 without."
+        "error of at most 0.55 of release 0.1's with scores, and at most 1 without."
     )
     yield _table("Data", by_data)
-    yield f"By the ranker's training, on {'real' if len(real) else 'simulated'} data:"
+    yield (
+        f"By the ranker's training, on {'real' if len(real) else 'simulated'} data. It has seen "
+        "every generator's items (`all_items`) or only the old one's (`old_items`), or it lacks "
+        "the old generator's score (`without_old_score`)."
+    )
     yield _table("Ranker", dict(list((real if len(real) else runs).groupby("ranker"))))
     ours = runs[runs["method"] != RELEASE]
     yield (
@@ -114,14 +127,12 @@ def _table(title: str, groups: dict[str, pd.DataFrame]) -> str:
         methods = dict(list(runs.groupby("method", sort=False)))
         for method, own in methods.items():
             cells = [label, method, f"{len(own):,}"]
-            cells += [
-                f"{d[0]:.1%} ± {100 * d[1:].std():.1f}" for d in (draws(own, c) for c in SHARES)
-            ]
-            cells += [f"{d[0]:.3f} ± {d[1:].std():.3f}" for d in (draws(own, c) for c in SIZES)]
+            cells += [as_share(draws(own, column)) for column in SHARES]
+            cells += [as_number(draws(own, column), 3) for column in SIZES]
             relative = "-"
             if method != RELEASE and len(methods.get(RELEASE, ())) == len(own):
                 found = ratio(*(draws(one, "absolute_error") for one in (own, methods[RELEASE])))
-                relative = f"{found[0]:.2f} ± {found[1:].std():.2f}"
+                relative = as_number(found)
             rows.append([*cells, relative])
     header = [title, "Given", "Runs", *SHARES.values(), *SIZES.values()]
-    return markdown_table([*header, "Absolute error / the release's"], rows)
+    return markdown_table([*header, "Absolute error / release 0.1's"], rows)

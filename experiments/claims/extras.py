@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from cgope.runtime.validation import Floats
 
 from ..analysis.choices import EQUAL, correct_overall
-from ..analysis.markup import markdown_table
+from ..analysis.markup import as_number, markdown_table
 from ..analysis.metrics import interval, ratio, standard_error
 from ..analysis.series import Series, describe, root_mse
 from .comparisons import place
@@ -124,7 +124,7 @@ def generators(all_series: list[Series]) -> Iterator[str]:
 
     def rmse(series: Series, name: str) -> str:
         draws = root_mse([series], name)
-        return f"{draws[0]:.4f} ± {draws[1:].std():.4f}"
+        return as_number(draws, 4)
 
     yield "Root mean squared error over the targets:"
     rows = [[name, *(rmse(s, name) for s, _ in found)] for name in first.outcomes[0].estimates]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from ..analysis.markup import markdown_table
+from ..analysis.markup import as_number, markdown_table
 from ..analysis.results import Results
 from ..analysis.series import root_mse, series_of
 
@@ -27,7 +27,7 @@ def leaderboard(everything: Sequence[Results]) -> Iterator[str]:
             name,
             f"{typical[name]:.2f}",
             f"{over_best.loc[name].max():.1f}",
-            *(f"{one[name][0]:.4f} ± {one[name][1:].std():.4f}" for one in errors.values()),
+            *(as_number(one[name], 4) for one in errors.values()),
         ]
         for name in typical.index
     ]

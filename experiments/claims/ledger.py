@@ -62,7 +62,7 @@ def write_ledger(root: Path, subfolder: str = "") -> Path:
             mapped = {MAIN: main.verdict} | others if others else {}
             entries.append(Entry(len(rows), claim.text, source, judgement, mapped, claim.effect))
         link = Path(os.path.relpath(path, folder)).as_posix()
-        studies.append(Study(results, data, series, link, entries))
+        studies.append(Study(results, series, link, entries))
     _write_map(studies, [MAIN, *(reading.name for reading in readings)], folder)
     table = pd.DataFrame(rows, columns=["claim", "source", "verdict", "evidence"])
     write_csv(folder / "claims.csv", table)
@@ -75,7 +75,7 @@ def _write_map(studies: list[Study], order: list[str], folder: Path) -> None:
     for study in studies:
         for entry in (entry for entry in study.entries if entry.by_reading):
             row = entry.by_reading | {"Verdict": entry.judgement.verdict}
-            by_data.setdefault(study.dataset, {})[f"{entry.number}. {entry.text}"] = row
+            by_data.setdefault(study.results.dataset, {})[f"{entry.number}. {entry.text}"] = row
     columns = list(dict.fromkeys(["Verdict", *order]))
     tables = {data: pd.DataFrame(rows).T.filter(columns) for data, rows in by_data.items()}
     if tables:

@@ -70,7 +70,6 @@ class Entry:
 @dataclass(frozen=True)
 class Study:
     results: Results
-    dataset: str
     series: list[Series]
     link: str  # its folder, from the report's
     entries: list[Entry]
@@ -81,7 +80,7 @@ def report(studies: list[Study]) -> str:
     by_data: dict[str, list[Study]] = {}
     for study in studies:
         subject = "Learning" if study.results.config.get("learners") else "Evaluation"
-        by_data.setdefault(f"{subject}, on data: {study.dataset}", []).append(study)
+        by_data.setdefault(f"{subject}, on data: {study.results.dataset}", []).append(study)
     verdicts = [REPRODUCED, NOT_REPRODUCED, INCONCLUSIVE]
     counts = []
     for dataset, own in by_data.items():

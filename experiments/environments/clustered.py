@@ -12,9 +12,9 @@ from cgope import Candidates, InputError, Log
 from cgope.runtime.validation import Floats, Ints, check_number
 
 from . import Truth
+from .matrix_files import MAX_CELLS
 from .pool import System
 
-MAX_CELLS = 50_000_000
 N_JUMPS = 4
 
 

@@ -11,9 +11,9 @@ from cgope import Candidates, InputError, Log
 from cgope.runtime.validation import Floats, check_choice, check_number
 
 from . import Truth
+from .matrix_files import MAX_CELLS
 from .pool import System
 
-MAX_CELLS = 50_000_000
 N_WAVES, N_STEPS = 6, 12
 
 

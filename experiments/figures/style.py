@@ -102,9 +102,9 @@ def name_of(key: str) -> str:
     return AXIS_NAMES.get(key) or key.rpartition(".")[2].replace("_", " ").capitalize()
 
 
-def setting(values: dict[str, Any], separator: str = "\n") -> str:
+def setting(values: dict[str, Any]) -> str:
     """Such as 'Model scale: 0.7'."""
-    return separator.join(f"{name_of(key)}: {_value(key, one)}" for key, one in values.items())
+    return "\n".join(f"{name_of(key)}: {_value(key, one)}" for key, one in values.items())
 
 
 def _value(key: str, value: Any) -> str:

@@ -52,8 +52,8 @@ class Builder:
             raise InputError(
                 "estimators must be empty beside learners" if learners else "estimators is empty"
             )
-        for name in estimators.keys() & measures.keys():
-            raise InputError(f"measures.{name} has the name of an estimator")
+        if both := estimators.keys() & measures.keys():
+            raise InputError(f"measures.{min(both)} has the name of an estimator")
         for name in estimators.keys() & BUILT_IN.keys():
             if getattr(estimators[name], "func", None) is not BUILT_IN[name]:
                 raise InputError(

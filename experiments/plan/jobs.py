@@ -130,7 +130,7 @@ def _check(config: Settings) -> None:
         check_number("per_world", config["per_world"], 2, whole=True)
         if config["repetitions"] > MAX_WORLDS * config["per_world"]:
             raise InputError(f"per_world would give more worlds than the limit, {MAX_WORLDS:,}")
-        if config["figure"]["kind"] in ("calibration", "swaps", "choices"):
+        if config["figure"]["kind"] in ("calibration", "swaps", "slates", "plans", "choices"):
             raise InputError(f"per_world does not go with figure.kind={config['figure']['kind']}")
     runner = config["runner"]
     check_choice("runner.backend", runner["backend"], BACKENDS)
@@ -141,7 +141,7 @@ def _check(config: Settings) -> None:
 
 def _check_keys(prefix: str, section: Settings | None, keys: Sequence[str]) -> None:
     found = section.keys() if isinstance(section, dict) else set()
-    for key in found - set(keys):
-        raise InputError(f"unknown key {prefix}{key}")
-    for key in set(keys) - found:
-        raise InputError(f"{prefix}{key} is missing")
+    if unknown := found - set(keys):
+        raise InputError(f"unknown key {prefix}{min(map(str, unknown))}")
+    if missing := set(keys) - found:
+        raise InputError(f"{prefix}{min(missing)} is missing")

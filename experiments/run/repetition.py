@@ -1,8 +1,8 @@
-"""One repetition: draw a log, and run every cell that shares it."""
+"""One repetition: draw a log, and run every cell that shares it. And a cell's true value."""
 
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,9 +14,9 @@ from cgope.proxies import Proxy
 from cgope.rewards import RewardModel
 from cgope.runtime.validation import check_number
 
-from ..environments import Environment
+from ..environments import Environment, Truth
 from ..fingerprint import code_digest
-from ..learning.scoring import Learner, learned_value
+from ..learning.scoring import Learner, Pooled, learned_value
 
 Record = dict[str, Any]
 
@@ -118,3 +118,13 @@ def _measure(
             check_number(f"the value of {name}", number)
             values[name if key is None else f"{name}.{key}"] = float(number)
     return values, skipped
+
+
+def true_value(cells: Sequence[Cell], tolerance: float, budget: int) -> list[Record]:
+    """A learner is measured against the best possible policy."""
+    (cell,) = cells
+    found = cell.environment.truth(tolerance, budget)
+    truth = found if isinstance(found, Truth) else Truth(float(found))
+    if cell.learners and isinstance(cell.environment, Pooled):
+        truth = replace(truth, value=cell.environment.pool()[1].best)
+    return [asdict(truth)]

@@ -1,17 +1,16 @@
 """The one runner: checkpointed tasks, handed to a backend in one flat list."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from ..environments import Truth
 from ..fingerprint import digest
-from ..learning.scoring import Pooled
 from .backends import Execute
 from .checkpoints import Checkpoints
 from .progress import with_progress
-from .repetition import Block, Cell, Record, run_repetition
+from .repetition import Block, Cell, Record, run_repetition, true_value
 from .worker import Task
 
 # The cell whose environment is meant, the standard error wanted and the requests allowed for it.
@@ -53,7 +52,10 @@ class Runner:
         done = self._load(names)
         tasks: list[Task] = [
             Task(
-                "a true value", [name], [cell], partial(_truth, tolerance=tolerance, budget=budget)
+                "a true value",
+                [name],
+                [cell],
+                partial(true_value, tolerance=tolerance, budget=budget),
             )
             for name, (cell, tolerance, budget) in dict(zip(names, wanted, strict=True)).items()
             if name not in done
@@ -74,13 +76,3 @@ class Runner:
                 self.checkpoints.save(name, value)
             done.update(values)
         return done
-
-
-def _truth(cells: Sequence[Cell], tolerance: float, budget: int) -> list[Record]:
-    """A learner is measured against the best possible policy."""
-    (cell,) = cells
-    found = cell.environment.truth(tolerance, budget)
-    truth = found if isinstance(found, Truth) else Truth(float(found))
-    if cell.learners and isinstance(cell.environment, Pooled):
-        truth = replace(truth, value=cell.environment.pool()[1].best)
-    return [asdict(truth)]
