@@ -18,6 +18,7 @@ from threadpoolctl import threadpool_limits
 from .validation import InputError
 
 CONNECT_SECONDS = 15
+LOST = "the connection to the Dask scheduler was lost; start it, and run this again"
 AHEAD = 2  # tasks for each thread of the cluster, whose results wait for those before them
 
 
@@ -47,7 +48,7 @@ def starting_workers() -> Iterator[None]:
 def connected(address: str | None, n_workers: int, option: str) -> Iterator[Any]:
     """A client. Without an address, it has so many workers of its own on this machine."""
     from distributed import Client, KilledWorker, LocalCluster
-    from distributed.client import FutureCancelledError
+    from distributed.client import ClosedClientError, FutureCancelledError
 
     with ExitStack() as stack:
         # It logs a traceback on losing the scheduler, which is reported below.
@@ -76,6 +77,8 @@ def connected(address: str | None, n_workers: int, option: str) -> Iterator[Any]
             raise ClusterError(
                 "one task was on every worker that died; it may need more memory"
             ) from None
+        except ClosedClientError:
+            raise ClusterError(LOST) from None
         except FutureCancelledError as error:
             raise ClusterError(f"the scheduler dropped the work ({error.reason})") from None
 
@@ -91,10 +94,17 @@ def on_cluster(client: Any, compute: Callable[[Any], Any], parts: Sequence[Any])
     for number, part in enumerate(parts):
         packed = cloudpickle.dumps(part)
         pending.append(client.submit(_perform, sent, token, packed, pure=False, priority=-number))
-        while len(pending) > AHEAD * max(sum(client.nthreads().values()), 1):
+        while len(pending) > AHEAD * _threads(client):
             yield _outcome(pending.popleft())
     while pending:
         yield _outcome(pending.popleft())
+
+
+def _threads(client: Any) -> int:
+    try:
+        return max(sum(client.nthreads().values()), 1)
+    except OSError:
+        raise ClusterError(LOST) from None
 
 
 def _accepted(function: bytes, release: str) -> bytes:

@@ -34,7 +34,11 @@ def line_up(
     folders = _by_key(whole.events, "events", columns)
     if folders is None:
         example = "/".join(f"{column}=..." for column in columns)
-        raise InputError(f"--partition-by needs the events as files in folders such as {example}")
+        found = {name for file in files_of(whole.events, "events") for name in file.partition}
+        raise InputError(
+            f"--partition-by needs the events as files in folders such as {example}"
+            + (f"; their folders are by {', '.join(sorted(found))}" if found else "")
+        )
     keys = sorted(folders, key=lambda key: [(as_number(one or ""), one or "") for one in key])
     tables, shared = {}, list[str]()
     for name, source in {**whole.loggers, **whole.targets}.items():
@@ -52,7 +56,7 @@ def line_up(
         _require(keys, own, columns, label, kind == "logged" and options.several_loggers)
         _require(list(own), folders, columns, f"events, unlike {label},", False)
         tables[name] = own
-    found = [
+    partitions = [
         Partition(
             events=folders[key],
             loggers={name: tables[name].get(key) for name in whole.loggers},
@@ -62,7 +66,7 @@ def line_up(
         )
         for number, key in enumerate(keys)
     ]
-    return found, replace(options, shared=shared)
+    return partitions, replace(options, shared=shared)
 
 
 def outline(options: InputOptions, partition: Partition) -> tuple[Slots, Headers]:
@@ -130,6 +134,8 @@ def _require(
     if (absent := [key for key in keys if key not in found]) and not optional:
         named = ", ".join(_name(columns, key) for key in absent[:5])
         more = f" and {len(absent) - 5:,} more" if len(absent) > 5 else ""
+        if others := sorted(found.keys() - set(keys), key=str):
+            more += f", and has {_name(columns, others[0])}"
         raise InputError(
             f"{label} lacks the partition {named}{more}; add it, or give every table a pattern "
             "that leaves it out"

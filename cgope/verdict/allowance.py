@@ -41,10 +41,11 @@ def allowance(
 
     to_worse = max(mass * scale.moved(blend.on_unsupported, -sign * worse), -gains["scores"])
     to_better = max(mass * scale.moved(blend.on_unsupported, sign * better), gains["scores"])
-    # Requests that get more new items may earn otherwise, for a reason that the log does not show.
-    shift = gains["requests"] - gains["scores"]
-    to_worse += max(-shift - tuning.USUAL_FOR_REQUESTS * to_worse, 0)
-    to_better += max(shift - tuning.USUAL_FOR_REQUESTS * to_better, 0)
+    # Requests that get more new items may earn otherwise, for a reason that no column shows.
+    local = mass * scale.moved(blend.on_unsupported, found.local / scale.unit)
+    shifts = gains["requests"] - gains["scores"], sign * float(np.sign(found.local)) * local
+    to_worse += max(-min(shifts) - tuning.USUAL_FOR_REQUESTS * to_worse, 0)
+    to_better += max(max(shifts) - tuning.USUAL_FOR_REQUESTS * to_better, 0)
     return Sides(to_better, to_worse) if minimize else Sides(to_worse, to_better)
 
 

@@ -79,11 +79,8 @@ def study(name: str, facts: LogFacts, settings: Settings, origin: Origin) -> Stu
         design = _design(fitted, rows, standing, levels, own.own_model)
         items = table(design)
         models, basis = fit_models(Basis(fitted, design, items), rows), Basis(view, design, items)
-        readings = {
-            key: read(basis, models, reward, events, where[key], key != WHOLE)
-            for key, events in cuts.items()
-            if key == WHOLE or reward == MAIN
-        }
+        own_cuts = {k: (cuts[k], where[k]) for k in (cuts if reward == MAIN else [WHOLE])}
+        readings = read(basis, models, reward, own_cuts)
         rule = Rule.of(design, models, readings, facts.census.n_events)
         modelling[reward] = Modelling(rule, models, readings)
         if reward == MAIN and (others := _set_against(name, facts, settings.baseline)):

@@ -45,8 +45,8 @@ REJECTION_WEIGHT, MOST_FOR_REJECTION = 0.5, 1.0
 # The share of the reading by rejection in the estimate, where there are no levels. More lowers the
 # error behind trained generators, and raises it where the old one left items out by chance.
 REJECTION_SHARE = 0.25
-# The reading by requests widens a side by what it departs beyond this share of that side. The
-# constants above were set on data with such small departures in them.
+# Signs that the requests with new items are unlike the rest widen a side by what they exceed this
+# share of it. The constants above were set on data with such small departures in them.
 USUAL_FOR_REQUESTS = 0.5
 
 # When scores count as one ranker's

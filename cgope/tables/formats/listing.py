@@ -13,7 +13,10 @@ from ...runtime.validation import InputError
 WILDCARD = re.compile(r"[*?\[]")
 NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 # What jobs leave beside their output, and a pattern such as `*` would match.
-MARKER = re.compile(r"_(SUCCESS|temporary|(common_|spark_)?metadata|(committed|started)_\w+)")
+MARKER = re.compile(
+    r"_(SUCCESS|temporary|(common_|spark_)?metadata|(committed|started)_\w+)|.*_\$folder\$"
+)
+HIDDEN = re.compile(r"(?s)\..*|_[^=]*|.*_\$folder\$")  # within a folder
 TABLE_SUFFIX = re.compile(r"(?i)\.(csv|tsv|parquet|jsonl?|ndjson|feather|arrow)(\.\w+)?$")
 # Their folders also hold the files of rows that were since changed or deleted.
 VERSIONED = {"_delta_log": "Delta Lake", ".hoodie": "Hudi", "metadata/*.metadata.json": "Iceberg"}
@@ -126,8 +129,7 @@ def _within(path: Path, label: str) -> Iterator[Path]:
 
 
 def _children(folder: Path) -> list[Path]:
-    visible = (one for one in sorted(folder.iterdir()) if not one.name.startswith("."))
-    return [one for one in visible if one.name[0] != "_" or "=" in one.name]
+    return [one for one in sorted(folder.iterdir()) if not HIDDEN.fullmatch(one.name)]
 
 
 def partition_folders(entry: Any) -> Iterator[Path]:

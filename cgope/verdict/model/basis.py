@@ -158,6 +158,11 @@ class Basis:
         self.blocks = np.concatenate([np.repeat(list(p), list(p.values())) for p in parts])
         self._cuts = np.cumsum([sum(part.values()) for part in parts])[:-1]
 
+    @property
+    def shown_levels(self) -> Floats:
+        """All 0 where there is no level."""
+        return np.zeros(len(self._log)) if self._levels[0] is None else self._levels[0]
+
     def shown(self, events: Ints) -> Floats:
         """The row of each event's shown item."""
         items = self._items[self._log.items[events]]

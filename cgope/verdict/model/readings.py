@@ -4,6 +4,7 @@ A reading is a model's mean prediction under the target, plus the weighted mean 
 log. docs/recommended.md derives them, and the weights by which each reward enters their blend.
 """
 
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
@@ -19,11 +20,13 @@ from ...replay import Replay
 from ...runtime.threads import in_order
 from ...runtime.totals import added
 from ...runtime.validation import Floats, Ints, Unavailable
+from ..cuts import WHOLE, Key
 from ..levels import Evidence
 from ..support import Whereabouts, split_lists, weight_cap
 from ..tuning import ITEMS_WITH_OWN_EFFECT, REJECTION_SHARE, SLOPE_DOUBT
 from . import posterior
 from .basis import EFFECT_SCALE, Basis, Block, Offers
+from .local import Lines
 from .posterior import FREE, Posterior, Prior
 from .sample import Sample
 from .scale import Scale
@@ -80,6 +83,7 @@ class Readings(NamedTuple):
     level: float  # the mean level there, in standard deviations from the shown items' mean
     level_slope: float  # in logits per such deviation; 0 where there is no level
     mirror: float  # in logits: what the target's leaving an old item out says of its reward
+    local: float  # in logits: the `Lines.departure` at that mean level
     unseen: float  # the share of the unsupported probability on items that were hardly logged
     proxy: Proxy | None
     terms: Floats  # per event, of the blend with the models taken as given
@@ -121,9 +125,22 @@ def fit_models(basis: Basis, sample: Sample) -> Models:
 
 
 def read(
-    basis: Basis, models: Models, reward: str, events: Ints, where: Whereabouts, is_segment: bool
+    basis: Basis, models: Models, reward: str, cuts: Mapping[Key, tuple[Ints, Whereabouts]]
+) -> dict[Key, Readings]:
+    """At each cut's events in a uniform sample."""
+    lines = Lines(basis, models.posteriors[-1], models.scale, reward)
+    return {key: _read(basis, models, reward, lines, key, *cut) for key, cut in cuts.items()}
+
+
+def _read(
+    basis: Basis,
+    models: Models,
+    reward: str,
+    lines: Lines,
+    key: Key,
+    events: Ints,
+    where: Whereabouts,
 ) -> Readings:
-    """At these events of a uniform sample."""
     view, shares, k = basis.view, models.shares, len(models.shares)
     target, blended = view.practical(reward), models.posteriors[:k]
     slots, weights = slot_weights(target.log), view.support.weights
@@ -138,7 +155,7 @@ def read(
 
     # The gap is what is left of the target's gradient once the weighted log has supplied its share.
     gaps = (gradients - supplied) / len(events)
-    if is_segment:  # Its own level closes the gap in the constant.
+    if key != WHOLE:  # Its own level closes the gap in the constant.
         of_level = _on_shown(basis, models, slots, events)[1]
         gaps -= of_level * gaps[:, :1] / np.maximum(of_level[:, :1], 1e-300)
     solved = np.array([model.inverse @ gap for model, gap in zip(blended, gaps, strict=True)])
@@ -160,6 +177,7 @@ def read(
         level=levels / (total or 1),
         level_slope=basis.design.level_slope,
         mirror=float(blended[0].coefficients[basis.blocks == Block.TARGET_OPINION][0]),
+        local=lines.departure(events, levels / (total or 1)),
         unseen=where.unseen / (mass or 1),
         proxy=proxy,
         terms=shares
