@@ -131,6 +131,23 @@ def reading(world, centre, penalty):
     return modelled(theta) + np.mean(weights * y), terms, implied, h
 
 
+def departure(world, h, penalty):
+    """A function of the level. `h` has the predictions of the model of the features."""
+    y = (world.rewards - world.rewards.min()) / np.ptp(world.rewards)
+    x = np.column_stack([np.ones(len(y)), world.at_shown(rows(world))[:, -3]])
+
+    def fit(logits, weights, x):
+        def gradient(line):
+            return penalty * line - (weights * (y - expit(logits + x @ line))) @ x
+
+        return optimize.root(gradient, np.zeros(x.shape[1]), tol=1e-12).x
+
+    pooled, masses = logit(world.at_shown(h)), support(world)[1].sum(axis=1)
+    pooled = pooled + x @ fit(pooled, 1, x)
+    local = fit(pooled, masses * masses.sum() / (masses**2).sum(), x)
+    return lambda level: local @ [1, level] - fit(pooled, 1, x[:, :1])[0]
+
+
 def std_error(terms, groups):
     totals = [sum(terms[groups == group] - terms.mean()) for group in set(groups)]
     return np.std(totals, ddof=1) * np.sqrt(len(totals)) / len(terms)

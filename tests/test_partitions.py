@@ -211,6 +211,7 @@ def test_a_job_s_leavings_and_the_folders_above_are_no_partitions(tmp_path):
         run, team.events.day, events=team.events, logged=team.table(team.logged)
     )
     (paths["events"] / "_temporary/0/day=1").mkdir(parents=True)
+    (paths["events"] / "day=1_$folder$").touch()
     pd.DataFrame({"item_id": range(12), "probability": 1 / 12}).to_csv(run / "new.csv")
     options = {"same_for_all": "target", "estimators": "IPS"}
     whole, parted = both(*paths.values(), run / "new.csv", **options)
@@ -259,6 +260,7 @@ def rewritten(path, change):
             lambda p: shutil.rmtree(p["events"] / "day=0"),
             "events, unlike logged, lacks the partition day=0",
         ),
+        (lambda p: (p["new"] / "day=1").rename(p["new"] / "day=01"), "day=1, and has day=01"),
         (lambda p: (p["events"] / "day=3").mkdir(), "day=3: the folder has no data files"),
         (lambda p: (p["logged"] / "day=2").rename(p["logged"] / "late"), "is in no folder day="),
         (
@@ -285,6 +287,7 @@ def test_tables_that_cannot_be_lined_up(team):
     events, logged, new = team.paths.values()
     for tables, options, words in [
         ((team.events, logged, new), {}, "needs the events as files in folders such as day="),
+        ((events, logged, new), {"partition_by": "dya"}, "their folders are by day"),
         ((events, logged, novel(team)), {}, "Only a table with --key or --same-for-all"),
         ((events, logged, new), {"partition_by": (), "scheduler": "local"}, "needs --partition-by"),
     ]:

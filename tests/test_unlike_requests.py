@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 
 import cgope
 from cgope.data.log import fewer, replacing
@@ -61,6 +62,31 @@ def test_a_segment_is_held_to_the_limits_of_a_log(rate, certain, code):
     others, keen = (one["target"] for one in segments["keen"].values())
     assert code in {one.code for one in keen.warnings}
     assert keen.blocked and not others.blocked
+
+
+@pytest.mark.parametrize("elsewhere", [0, 1])
+def test_higher_scores_are_no_gain_where_the_rewards_ignore_them(elsewhere):
+    """The new items go to those requests alone, or else to all, and those are a segment."""
+    rng, requests = np.random.default_rng(0), np.arange(N)
+    deaf, scores = requests % 4 == 0, rng.normal(0, 0.7, (N, LISTED))
+    items, is_new = rng.random((N, 20)).argsort(axis=1)[:, :LISTED], np.arange(LISTED) < 2
+    is_new = is_new * np.where(deaf, 1, elsewhere)[:, None]
+    places = rng.integers(LISTED, size=N)
+    rewards = 1 * (rng.random(N) < expit(1.5 * ~deaf * scores[requests, places] - 1))
+    events = {"request_id": requests, "item_id": items[requests, places], "reward": rewards}
+    logged, new = (
+        {
+            "request_id": requests.repeat(LISTED),
+            "item_id": (items + 20 * own).ravel(),
+            "probability": np.full(N * LISTED, 1 / LISTED),
+            "score": (scores + 1.2 * own).ravel(),
+        }
+        for own in (0, is_new)
+    )
+    found = cgope.evaluate(events | {"deaf": 1 * deaf}, logged, new, estimators="IPS", by="deaf")
+    best = (found.segments["deaf"]["1"] if elsewhere else found)["target"].recommended
+    assert best.choice["evidence"] == "scores"
+    assert best.lift_low < 0 < best.lift - 3 * best.parts["lift"].sampling
 
 
 def test_partitions_draw_from_their_lists_independently():

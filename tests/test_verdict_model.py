@@ -11,6 +11,7 @@ import cgope
 from cgope.data.log import with_candidates
 from cgope.verdict import levels, sampling, support, tuning
 from cgope.verdict.assess import Settings, assess
+from cgope.verdict.cuts import WHOLE
 from cgope.verdict.facts import describe
 from cgope.verdict.model import posterior
 from cgope.verdict.model.basis import Basis, item_tables
@@ -59,11 +60,8 @@ def test_support_and_rows(seed):
 def test_the_value_its_error_and_its_allowance(seed):
     world = twin.random_dense(seed)
     target, low, span = world.replay(), world.rewards.min(), np.ptp(world.rewards)
-    fitted = studied(target)[1].modelling[MAIN].models
-    models, y = (
-        dict(zip(fitted.recipes, fitted.posteriors, strict=True)),
-        (world.rewards - low) / span,
-    )
+    modelling, y = studied(target)[1].modelling[MAIN], (world.rewards - low) / span
+    models = dict(zip(modelling.models.recipes, modelling.models.posteriors, strict=True))
     dense = {
         name: twin.reading(world, m.centre, m.penalty)
         for name, m in models.items()
@@ -99,8 +97,14 @@ def test_the_value_its_error_and_its_allowance(seed):
     worse += min(tuning.REJECTION_WEIGHT * signs, tuning.MOST_FOR_REJECTION)
     below = max(mass * (mean - expit(logit(mean) - unit * worse)), value - dense["scores"][0])
     above = max(mass * (expit(logit(mean) + unit * better) - mean), dense["scores"][0] - value)
-    shift = dense["requests"][0] - dense["scores"][0]
-    below, above = max(below, below / 2 - shift), max(above, above / 2 + shift)
+    features = models["proxies"]
+    line = twin.departure(
+        world, twin.reading(world, features.centre, features.penalty)[3], features.dispersion / 4
+    )
+    logits = line(np.average(level, weights=unsupported))
+    assert modelling.readings[WHOLE].local == pytest.approx(logits, abs=1e-3)
+    shifts = dense["requests"][0] - dense["scores"][0], mass * (expit(logit(mean) + logits) - mean)
+    below, above = max(below, below / 2 - min(shifts)), max(above, above / 2 + max(shifts))
     parts = best.parts["value"]
     found = parts.extrapolation_below, parts.extrapolation_above
     assert found == pytest.approx((span * below, span * above), rel=5e-3)
