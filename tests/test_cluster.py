@@ -105,7 +105,7 @@ def test_the_users_own_code_on_a_cluster_that_falls_apart(tmp_path, cluster, mon
 
 
 def test_partitions_give_the_same_answer_though_a_worker_dies(tmp_path, cluster, monkeypatch):
-    address, _, worker, _ = cluster
+    address, scheduler, worker, _ = cluster
     monkeypatch.chdir(tmp_path)
     team, lines = Team(1200), []
     tables = {"events": team.events, "logged": team.table(team.logged)}
@@ -124,6 +124,8 @@ def test_partitions_give_the_same_answer_though_a_worker_dies(tmp_path, cluster,
     assert remote.to_dict() == cgope.evaluate(*tables, **options).to_dict()
     with pytest.raises(cgope.InputError, match=r"day=0.* has no column 'land'"):
         cgope.evaluate(*tables, scheduler=address, **options | {"context": "land"})
+    with pytest.raises(OSError, match=r"scheduler (was lost|dropped the work)"):
+        cgope.evaluate(*tables, scheduler=address, progress=lambda _: scheduler.kill(), **options)
 
 
 def test_without_an_address_it_starts_its_own_cluster(tmp_path):

@@ -278,6 +278,7 @@ def test_lists_as_text_after_many_missing_ones(nothing):
     assert found == [[]] * 150 + [["a", "b"], ["b"], ["c"]]
     with pytest.raises(cgope.InputError, match=r"row 154: '\[a, b' is not a list"):
         Table("events", pa.table({"tags": [*cells, "[a, b"]})).lists("tags")
+    assert Table("events", pa.table({"tags": [*cells, "[0, 5)", "other"]})).lists("tags") is None
 
 
 @pytest.mark.parametrize("pattern", ["~/day=*/new.csv", "~/day=*/mistyped.csv"])

@@ -25,6 +25,7 @@ from ..verdict.gate import Condition, condition, requirements
 from ..verdict.parts import MAIN
 from ..verdict.positions import ESTIMATE
 from ..verdict.results import LOGGED, Assessment
+from ..verdict.reward_range import checked_range
 from ..verdict.settings import Origin, Settings
 from ..verdict.warnings import Caution, about_input
 from .logs import Logs, Method, Progress, opened
@@ -207,6 +208,7 @@ def examine(
 ) -> tuple[Evaluation, Workings]:
     """Assess tables that have been read, and add what is to be said about them."""
     whole, census = logs.whole, logs.census
+    checked_range(settings.reward_range, census.spreads[MAIN])  # before any line of progress
     progress(
         f"Read {census.n_events:,} events, whose candidates are {len(whole.catalogue):,} items"
     )

@@ -39,6 +39,7 @@ MARKED_NUMBER = (
 ANY_WHOLE, WHOLE_DECIMAL = r"^(-?\d+)\.0+$", r"^(-?\d+)\.0{9}$"  # the second is DECIMAL(38,9)
 LONGEST_MISSING = 4
 LIST_TEXT = r"(?s)^\s*(\[.*\]|\{[^:]*\})\s*$"
+UNCLOSED = r"^[\[{][^\]})]*$"
 BRACED_GUID = r"^\{[0-9A-Fa-f]{8}-[0-9A-Fa-f-]{27}\}$"
 
 
@@ -284,12 +285,12 @@ class Table:
         absent = pc.or_(pc.is_in(words, MISSING), pc.equal(words, "\\n"))
         listed = pc.match_substring_regex(words, LIST_TEXT).to_numpy()
         if (stray := ~listed & ~absent.to_numpy()).any():
-            if listed.sum() <= stray.sum():
-                return None
+            if not pc.match_substring_regex(words, UNCLOSED).to_numpy()[stray].all():
+                return None  # words or bands, some of which have brackets
             row = int(stray.argmax())
             raise BadValues(
                 f"{self.place(column, row)}: {values[row].as_py()[:60]!r} is not a list, as the "
-                "other values are; correct it, and check that no program cut it short",
+                "other values are; close it, and check that no program cut it short",
                 stray,
             )
         parsed = [entries_of(text) for text in pc.if_else(absent, None, values).to_pylist()]
