@@ -92,7 +92,7 @@ class Bench:
         """Its address, once so many workers of one thread each have joined it."""
         code = (
             "import sys, distributed; c = distributed.LocalCluster(n_workers=int(sys.argv[1]), "
-            "threads_per_worker=1, memory_limit=None, dashboard_address=None); "
+            "threads_per_worker=1, memory_limit=None, dashboard_address=None, silence_logs=50); "
             "print(c.scheduler_address, flush=True); sys.stdin.read(); c.close()"
         )
         words, pipe = [sys.executable, "-c", code, str(workers)], subprocess.PIPE
