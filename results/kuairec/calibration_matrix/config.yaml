@@ -9,8 +9,10 @@ overrides:
 'n': 10000
 repetitions: 50
 seed: 0
+per_world: null
 title: The recommended estimate and its interval, on a fully observed table
 reproduce: false
+reproduce_per_world: null
 grid:
   popularity_to_factorisation:
     environment.logged:
@@ -110,7 +112,7 @@ proxy:
 warnings: []
 versions:
   python: 3.11.7
-  cgope: 0.1.0
+  cgope: 0.2.0
   numpy: 2.4.6
   scipy: 1.17.1
   pandas: 3.1.2
