@@ -1,8 +1,11 @@
 """The calibration study: its world, its scoring and its committed results."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from cgope.experiments import cli
+from cgope.experiments.analysis.results import Results
+from cgope.experiments.calibration.scoring import settings_of
 from pages import ROOT
 from studies import environment, read
 
@@ -47,3 +50,9 @@ def test_a_run_is_scored_as_by_hand(tmp_path):
             (rows["answer.verdict"] == np.sign(truth - cells.logged_truth[cell])).mean()
         )
     assert "synthetic (2)" in (tmp_path / "out/CALIBRATION.md").read_text()
+
+
+def test_no_committed_setting_counts_as_held_out():
+    folders = RESULTS / "calibration", RESULTS / "kuairec/calibration_matrix"
+    groups = pd.Series([one.group for f in folders for one in settings_of(Results.read(f))])
+    assert groups.value_counts().to_dict() == {"design": 27, "defeat": 2}

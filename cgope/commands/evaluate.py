@@ -114,7 +114,7 @@ def evaluate(
     side_by_side : each request went to one of the loggers at random, so their periods are the same
     on_invalid : "error", or "drop" to leave out faulty requests and count them
     decimal : the decimal mark in text files
-    seed : of the folds, the samples, the model and K-means
+    seed : of the estimators' folds and model, and of K-means
     reward_model : a scikit-learn estimator in place of the default; it is cross-fitted
     progress : called with a line of text at each step
 

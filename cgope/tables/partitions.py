@@ -45,8 +45,9 @@ def line_up(
         kind = "logged" if name in whole.loggers else "target"
         label = name if name == kind else f"{kind} {name}"
         can_be_shared = bool({name, kind} & {*options.keys, *options.same_for_all})
-        is_flat = not any(file.partition for file in files_of(source, label))
-        if (own := None if can_be_shared and is_flat else _by_key(source, label, columns)) is None:
+        is_shared = can_be_shared and not any(one.partition for one in files_of(source, label))
+        own = None if is_shared else _by_key(source, label, columns)
+        if own is None:
             if not can_be_shared:
                 raise InputError(
                     f"{label} has no folders such as {_name(columns, keys[0])}; partition it as "

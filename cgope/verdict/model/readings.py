@@ -161,7 +161,7 @@ def _read(
     solved = np.array([model.inverse @ gap for model, gap in zip(blended, gaps, strict=True)])
     mass = view.support.totals(events).mean
     means = on_unsupported / total if total else predicted[:k].mean(axis=1)
-    mean = shares @ means
+    mean, level = shares @ means, levels / (total or 1)
     of_prior = shares @ np.sqrt([m.unidentified(s) for m, s in zip(blended, solved, strict=True)])
     of_item = EFFECT_SCALE**2 * blended[0].prior[basis.blocks == Block.ITEM_EFFECTS][0]
     effects, contrasts = view.of_log.shared.columns.effects, view.of_log.contrasts
@@ -174,10 +174,10 @@ def _read(
         lasting_error=float(np.sqrt(of_prior**2 + of_item * pooled @ pooled)),
         on_unsupported=float(np.clip(mean, 1e-12, 1 - 1e-12)),
         each_on_unsupported=means,
-        level=levels / (total or 1),
+        level=level,
         level_slope=basis.design.level_slope,
         mirror=float(blended[0].coefficients[basis.blocks == Block.TARGET_OPINION][0]),
-        local=lines.departure(events, levels / (total or 1)),
+        local=lines.departure(events, level),
         unseen=where.unseen / (mass or 1),
         proxy=proxy,
         terms=shares
