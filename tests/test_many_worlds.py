@@ -16,6 +16,7 @@ from hypothesis import given
 from studies import SMALL_WORLD, arguments, environment, read, sweep
 from worlds import seeds
 
+import cgope
 from cgope.data.candidates import take
 
 
@@ -145,3 +146,13 @@ def test_clusters_that_share_a_centre_keep_their_own_rewards():
     features = shared.sample_log(5, np.random.default_rng(0)).item_features
     assert len(np.unique(features, axis=0)) == 3
     assert list(shared.pool()[1].rewards) == list(apart.pool()[1].rewards)
+
+
+@pytest.mark.parametrize(
+    "experiment",
+    ["calibration", "calibration_swaps", "calibration_slates", "plan_settings", "generators"],
+)
+def test_a_study_whose_page_takes_one_world_refuses_many(experiment):
+    texts = [f"experiment={experiment}", "per_world=2"]
+    with pytest.raises(cgope.InputError, match="per_world does not go with"):
+        plan(texts, multirun=False, config_dirs=[], everything=False)

@@ -55,6 +55,17 @@ def test_the_jobs_of_a_multirun_are_merged(tmp_path):
     assert set(merged.job) == {"proxy.k=2", "proxy.k=3"}
 
 
+@pytest.mark.usefixtures("no_figures")
+def test_each_job_of_a_multirun_gets_its_verdicts_again(tmp_path):
+    assert cli.reproduce([*arguments("out", "proxy.k=2,3"), "-m"]) == 0
+    pages = {page: page.read_bytes() for page in tmp_path.rglob("REPRODUCTION.md")}
+    assert len(set(pages.values())) == 2
+    for page in pages:
+        page.unlink()
+    assert cli.sweep(["--redraw", "out"]) == 0
+    assert {page: page.read_bytes() for page in pages} == pages
+
+
 def test_one_part_of_the_settings_is_printed(capsys):
     assert cli.sweep(["experiment=figure3", "--cfg", "job", "--resolve", "--package=proxy"]) == 0
     assert yaml.safe_load(capsys.readouterr().out)["_target_"] == "cgope.KMeans"
