@@ -4,8 +4,10 @@ overrides: []
 'n': 2000
 repetitions: 50
 seed: 0
+per_world: null
 title: The recommended estimate and its interval, in worlds that are hard for it
 reproduce: false
+reproduce_per_world: null
 grid:
   paper:
     environment.seed:
@@ -258,7 +260,7 @@ proxy:
 warnings: []
 versions:
   python: 3.11.7
-  cgope: 0.1.0
+  cgope: 0.2.0
   numpy: 2.4.6
   scipy: 1.17.1
   pandas: 3.1.2
