@@ -9,7 +9,7 @@ from cgope.experiments import cli
 from cgope.experiments.analysis.results import Results
 from cgope.experiments.calibration.swaps import runs_of
 from cgope.experiments.environments.labelled import read_arff, simulated
-from cgope.experiments.environments.two_stage import train_generators
+from cgope.experiments.environments.two_stage import _by_neighbours, train_generators
 from scipy import sparse
 from studies import environment, read
 
@@ -121,3 +121,14 @@ def test_a_run_is_scored_as_by_hand(tmp_path):
     assert list(own.error) == pytest.approx(list(rows["probabilities.lift"] - true))
     assert (rows["answer.lift"] != rows["probabilities.lift"]).any()
     assert f"| {own.covered.mean():.1%} ± " in (tmp_path / "CALIBRATION.md").read_text()
+
+
+def test_tied_neighbours_are_taken_in_their_order():
+    """NumPy's quick sorts order ties by the processor's instruction set."""
+    rng = np.random.default_rng(0)
+    asked, history = (rng.integers(2, size=(n, 3)) for n in (20, 400))
+    known = rng.random((400, 5))
+    found = _by_neighbours(*map(sparse.csr_array, (asked, history, known)))
+    for words, scores in zip(asked, found, strict=True):
+        nearest = sorted(range(400), key=list(history @ -words).__getitem__)[:30]
+        assert scores == pytest.approx(known[nearest].mean(axis=0))

@@ -77,11 +77,11 @@ def _components(table: sparse.csr_array, count: int) -> Floats:
 
 
 def _by_neighbours(asked: Any, history: Any, known: Any) -> Floats:
-    """The mean rewards of the most similar requests."""
+    """The mean rewards of the most similar requests; of tied ones, the earliest on any CPU."""
     count, parts = min(NEIGHBOURS, history.shape[0]), []
     for start in range(0, asked.shape[0], REQUESTS_AT_ONCE):
         similarity = (history @ asked[start : start + REQUESTS_AT_ONCE].toarray().T).T
-        nearest = np.argpartition(-similarity.round(12), count - 1)[:, :count]
+        nearest = np.argsort(-similarity.round(12), kind="stable")[:, :count]
         offsets = count * np.arange(len(nearest) + 1)
         shares = np.full(nearest.size, 1 / count), nearest.ravel(), offsets
         parts.append((sparse.csr_array(shares, similarity.shape) @ known).toarray())
