@@ -4,8 +4,10 @@ overrides: []
 'n': 8000
 repetitions: 2
 seed: 0
+per_world: null
 title: The verdict when one trained generator is swapped for another
 reproduce: false
+reproduce_per_world: null
 grid:
   popularity:
     environment.target_candidates:
@@ -90,6 +92,7 @@ measures:
     _target_: cgope.experiments.calibration.recording.without_scores
 figure:
   kind: swaps
+  numerator: PDR
   columns: null
   hide: []
 table:
@@ -128,7 +131,7 @@ proxy:
 warnings: []
 versions:
   python: 3.11.7
-  cgope: 0.1.0
+  cgope: 0.2.0
   numpy: 2.4.6
   scipy: 1.17.1
   pandas: 3.1.2
