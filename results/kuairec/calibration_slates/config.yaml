@@ -216,11 +216,11 @@ reward_model:
 proxy:
   _target_: cgope.Nearest
 warnings:
-- estimated has no value in 96 repetitions, because the log is not random enough to
+- estimated has no value in 90 repetitions, because the log is not random enough to
   estimate position weights. The repetitions column counts the rest.
 versions:
   python: 3.11.7
-  cgope: 0.1.0
+  cgope: 0.2.0
   numpy: 2.4.6
   scipy: 1.17.1
   pandas: 3.1.2
