@@ -3,15 +3,17 @@ experiment: generators
 overrides:
 - environment.label=KuaiRec
 - environment.path=data/kuairec/matrix.parquet
-- environment.items_path=data/kuairec/videos.csv
 - environment.item=video_id
 - environment.reward=liked
+- environment.items_path=data/kuairec/videos.csv
 'n': 10000
 repetitions: 100
 seed: 0
+per_world: null
 title: Choosing between real generators, by off-policy estimates and by retrieval
   metrics
 reproduce: false
+reproduce_per_world: null
 grid:
   targets:
     environment.target:
@@ -60,6 +62,7 @@ measures:
     k: 50
 figure:
   kind: choices
+  numerator: PDR
   columns: null
   hide: []
 table:
@@ -100,7 +103,7 @@ proxy:
 warnings: []
 versions:
   python: 3.11.7
-  cgope: 0.1.0
+  cgope: 0.2.0
   numpy: 2.4.6
   scipy: 1.17.1
   pandas: 3.1.2
