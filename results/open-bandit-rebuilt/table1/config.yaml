@@ -7,8 +7,10 @@ overrides:
 'n': null
 repetitions: 50
 seed: 0
+per_world: null
 title: 'Table 1: DR, IDR and PDR'
 reproduce: true
+reproduce_per_world: null
 grid:
   all: {}
 estimators:
@@ -33,6 +35,7 @@ learners: {}
 measures: {}
 figure:
   kind: curves
+  numerator: PDR
   columns: null
   hide:
   - IPS
@@ -66,6 +69,9 @@ environment:
   keep: 0.5
   selection: first
   thompson_draws: 100000
+  categories: sorted
+  item_file: random
+  truth_from: thompson_log
   seed: 0
 reward_model:
   _target_: cgope.CrossFit
@@ -88,7 +94,7 @@ proxy:
 warnings: []
 versions:
   python: 3.11.7
-  cgope: 0.1.0
+  cgope: 0.2.0
   numpy: 2.4.6
   scipy: 1.17.1
   pandas: 3.1.2

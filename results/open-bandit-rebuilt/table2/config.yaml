@@ -7,8 +7,10 @@ overrides:
 'n': null
 repetitions: 50
 seed: 0
+per_world: null
 title: 'Table 2: PDR by the number of classes'
 reproduce: true
+reproduce_per_world: null
 grid:
   classes:
     proxy.k:
@@ -37,6 +39,7 @@ learners: {}
 measures: {}
 figure:
   kind: curves
+  numerator: PDR
   columns: null
   hide:
   - IPS
@@ -75,6 +78,9 @@ environment:
   keep: 0.5
   selection: first
   thompson_draws: 100000
+  categories: sorted
+  item_file: random
+  truth_from: thompson_log
   seed: 0
 reward_model:
   _target_: cgope.CrossFit
@@ -97,7 +103,7 @@ proxy:
 warnings: []
 versions:
   python: 3.11.7
-  cgope: 0.1.0
+  cgope: 0.2.0
   numpy: 2.4.6
   scipy: 1.17.1
   pandas: 3.1.2

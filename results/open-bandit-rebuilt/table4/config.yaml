@@ -7,8 +7,10 @@ overrides:
 'n': null
 repetitions: 50
 seed: 0
+per_world: null
 title: 'Table 4: MSE by the share of items that the logger keeps'
 reproduce: true
+reproduce_per_world: null
 grid:
   kept:
     environment.keep:
@@ -38,6 +40,7 @@ learners: {}
 measures: {}
 figure:
   kind: curves
+  numerator: PDR
   columns: null
   hide:
   - IPS
@@ -93,6 +96,9 @@ environment:
   keep: 0.5
   selection: random
   thompson_draws: 100000
+  categories: sorted
+  item_file: random
+  truth_from: thompson_log
   seed: 0
 reward_model:
   _target_: cgope.CrossFit
@@ -115,7 +121,7 @@ proxy:
 warnings: []
 versions:
   python: 3.11.7
-  cgope: 0.1.0
+  cgope: 0.2.0
   numpy: 2.4.6
   scipy: 1.17.1
   pandas: 3.1.2
