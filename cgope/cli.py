@@ -6,6 +6,7 @@ import json
 import shlex
 import sys
 import tempfile
+import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -14,7 +15,10 @@ from pathlib import Path
 from typing import Any
 
 from .commands.arguments import SEEN, OptionError, parsers
+from .runtime.writing import printable, write_text
 
+FAILED_GATE, BAD_INPUT, OTHER_FAILURE = 1, 2, 3
+WRONG_PATH = FileNotFoundError, FileExistsError, NotADirectoryError, PermissionError
 COMPILING = (
     "Compiling the inner loops, which only a first run waits for. In CI, set NUMBA_CACHE_DIR to a "
     "folder that is kept."
@@ -29,10 +33,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         return _run(**_options(words))
     except OptionError as error:
-        _progress(f"cgope {words[0]}: {error}")
-        return 2
+        _failure(words[0], str(error))
+        return BAD_INPUT
     except KeyboardInterrupt:
         return 130
+    except MemoryError:
+        _failure(
+            words[0], "there is not enough memory; pass --partition-by, or sample the requests"
+        )
+        return OTHER_FAILURE
+    except Exception:  # Python's own status would be that of a failed gate.
+        traceback.print_exc()
+        return OTHER_FAILURE
 
 
 def _options(words: list[str]) -> dict[str, Any]:
@@ -48,7 +60,6 @@ def _options(words: list[str]) -> dict[str, Any]:
 
 def _run(command: str, **options: Any) -> int:
     # The commands import what they need themselves, which --help should not wait for.
-    from .report.terminal import printable
     from .runtime.compiled import noticing_compilation
     from .runtime.validation import InputError
 
@@ -57,9 +68,12 @@ def _run(command: str, **options: Any) -> int:
             further = {} if command == "example" else {"progress": lines.say}
             return COMMANDS[command](**options, **further) or 0
     except (InputError, OSError) as error:
-        _status("")
-        print(f"cgope {command}: {printable(str(error))}", file=sys.stderr)
-        return 2
+        _failure(command, str(error))
+        return BAD_INPUT if isinstance(error, (InputError, *WRONG_PATH)) else OTHER_FAILURE
+
+
+def _failure(command: str, text: str) -> None:
+    _progress(f"cgope {command}: {text}")
 
 
 def _example(folder: Path, slates: bool) -> None:
@@ -79,7 +93,7 @@ def _evaluate(
     result = evaluate(**_tables(options, {"--html": html}))
     result = replace(result, plan_command=shlex.join(["cgope", "plan", *_for_a_plan(words)]))
     _report(result, result, result.to_text(details), as_json, html)
-    return int(bool(options["require"]) and not result.passing)
+    return FAILED_GATE if result.passed is False else 0
 
 
 def _for_a_plan(words: list[str]) -> Iterator[str]:
@@ -113,6 +127,9 @@ def _tables(options: dict[str, Any], outputs: dict[str, Path | None]) -> dict[st
     own = _keywords(options)
     targets, texts = unique_names(map(_named_file, own.pop("target"))), own.pop("logged") or []
     own["metrics"] = own.pop("metric")
+    if True in own["require_any"]:  # the flag by itself
+        own["require"] = [*own["require"], *(one for one in own["require_any"] if one is not True)]
+        own["require_any"] = True
     named = list(map(_named_file, texts))
     _check_outputs(outputs, [*_inputs(options), *targets.values(), *dict(named).values()])
     return own | {"targets": targets, "logged": _loggers(texts, named)}
@@ -184,7 +201,6 @@ def _inputs(options: dict[str, Any]) -> list[Any]:
 
 def _report(result: Any, evaluation: Any, text: str, as_json: bool, html: Path | None) -> None:
     from .report.wording import feature_notes
-    from .runtime.writing import write_text
 
     if html is not None:
         write_text(html, result.to_html())
@@ -227,8 +243,6 @@ class Lines:
 
 
 def _progress(text: str) -> None:
-    from .report.terminal import printable
-
     _status("")
     with suppress(BrokenPipeError):  # The work and its status do not depend on a reader.
         print(printable(text), file=sys.stderr, flush=True)

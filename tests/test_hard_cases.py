@@ -16,7 +16,7 @@ from test_recommended import SHARED, policy
 import cgope
 from cgope.estimators import ips
 from cgope.verdict.assess import Settings, assess
-from cgope.verdict.warnings import SUSPICIONS
+from cgope.verdict.checks.caution import SUSPICIONS
 
 
 def judged(*tables, **options):

@@ -7,7 +7,8 @@ from typing import Any
 
 TABLES = """\
 tables (CSV, Parquet, Feather or JSON Lines; a file, a folder or a quoted glob):
-  events   a row per shown item: request_id, item_id, reward, propensity, [position], context
+  events   a row per shown item: request_id, item_id, reward, propensity, [position], context,
+           and user_id and time if you have them
   logged   a row per item that the old system could show: request_id, item_id, [probability, score]
   target   the same for the new system: request_id, item_id, and probability, score or rank
   items    a row per item: item_id, then features
@@ -15,7 +16,8 @@ tables (CSV, Parquet, Feather or JSON Lines; a file, a folder or a quoted glob):
 score is the ranker's raw score. With it in both tables, a verdict on new items is far likelier.
 For slates, only the events need a position: one list of scores per request is a ranking.
 TABLE is events, logged, items, target (all of them), or a target's or logger's name.
-COLS is comma-separated. `cgope example DIR` writes tables to try."""
+COLS is comma-separated. `cgope example DIR` writes tables to try.
+exit status: 0 done, 1 a gate failed, 2 bad input, 3 anything else, such as a lack of memory"""
 LEARN_TABLES = """\
 events, logged and items are as for `cgope evaluate --help`. The others:
   apply       a row per request to write the policy for: request_id, context columns
@@ -109,8 +111,10 @@ def _evaluate(command: argparse.ArgumentParser) -> None:
     )
     add("--metric", help=about, metavar="COL[:min]", action="extend", type=_split, default=[])
     add("--by", help="also give results for each value of these event columns", **NAMES)
-    about = "exit with 1 unless a target meets them all: better, 'COL>-1%%' or 'COL<0.02'"
+    about = "exit with 1 unless every target meets it: better, 'COL>-1%%' or 'COL<0.02'"
     add("--require", metavar="CONDITION", help=about, **MANY)
+    about = "the same, but one target is enough. By itself, it relaxes the conditions of --require"
+    add("--require-any", nargs="?", const=True, metavar="CONDITION", help=about, **MANY)
 
     add = command.add_argument_group("large logs").add_argument
     about = "read the folders of these columns, such as day=3/, one at a time"
@@ -182,7 +186,7 @@ def _reading(command: argparse.ArgumentParser) -> None:
     add(
         "--group",
         metavar="COL",
-        help="the unit of folds and standard errors (default: the request)",
+        help="the unit of folds and standard errors (default: user_id, or else the request)",
     )
     add("--item-features", help="the item columns that count (default: all)", **NAMES)
     add("--categorical", help="columns whose numbers are categories", **NAMES)

@@ -52,8 +52,9 @@ def _entries(node: yaml.Node | None) -> dict[str, yaml.Node]:
         if found.setdefault(name := _text(key), value) is not value:
             raise ValueError(f"line {key.start_mark.line + 1} gives {name!r} again; keep one")
     # A gate must not vanish by a slip.
-    if (gate := found.get("require")) and (not gate.value or gate.tag.endswith(":null")):
-        raise ValueError("require is empty; give its conditions, or remove the line")
+    for name in found.keys() & {"require", "require_any", "require-any"}:
+        if not found[name].value or found[name].tag.endswith(":null"):
+            raise ValueError(f"{name} is empty; give its conditions, or remove the line")
     return {name: value for name, value in found.items() if not value.tag.endswith(":null")}
 
 
@@ -70,7 +71,7 @@ def _texts(node: yaml.Node) -> list[str]:
 
 
 def _words(flag: str, action: argparse.Action, node: yaml.Node) -> list[str]:
-    if action.nargs == 0:
+    if action.nargs == 0 or (flag == "--require-any" and node.tag.endswith(":bool")):
         if (chosen := FLAGS.get(_text(node).lower())) is None:
             raise ValueError(f"line {node.start_mark.line + 1} needs true or false")
         return [flag] * chosen

@@ -20,14 +20,16 @@ from ..tables.formats.files import Source
 from ..tables.inputs import as_partition
 from ..tables.naming import listed, named_targets
 from ..tables.options import InputOptions
+from ..verdict import gate
 from ..verdict.assess import Workings, assess_parts
-from ..verdict.gate import Condition, condition, requirements
+from ..verdict.checks import export
+from ..verdict.checks.caution import Caution
+from ..verdict.gate import Condition
 from ..verdict.parts import MAIN
 from ..verdict.positions import ESTIMATE
 from ..verdict.results import LOGGED, Assessment
 from ..verdict.reward_range import checked_range
 from ..verdict.settings import Origin, Settings
-from ..verdict.warnings import Caution, about_input
 from .logs import Logs, Method, Progress, opened
 
 LEAST_WEIGHT = 1e-6
@@ -69,6 +71,7 @@ def evaluate(
     without_each: str | None = None,
     partition_by: Sequence[str] = (),
     scheduler: str | None = None,
+    require_any: Sequence[str] | bool = (),
 ) -> Evaluation:
     """Estimate what each target would have earned on the logged requests: `cgope evaluate`.
 
@@ -79,7 +82,7 @@ def evaluate(
     Parameters
     ----------
     events : a row per shown item: request_id, item_id, reward, propensity, context columns, and
-        in slates a position
+        in slates a position; user_id and time if you have them
     logged : what the old system could have shown: request_id, item_id, and perhaps probability and
         the ranker's score. For several loggers, a dict from the names in the events' `logger`
         column to their tables.
@@ -89,14 +92,17 @@ def evaluate(
     without_each : a column of `logged` with retrieval sources; each one's removal is a target
     metrics : further reward columns of the events, such as `["revenue", "returns:min"]`
     by : event columns for whose values there are results of their own
-    require : conditions on the lifts, such as `["better", "revenue>-1%"]`; see `passing`
+    require : conditions that every target must meet, such as `["better", "revenue>-1%"]`. The
+        result's `passed` says whether they did, and `passing` lists those that do.
+    require_any : conditions that at least one target must meet; or True, to take `require` so
     partition_by : the columns of the Hive folders, such as `day=3/`, to read one at a time
     scheduler : the address of a Dask scheduler to run them on, or "local" to start one
     context : the event columns that the reward model sees
     columns : your names for roles, such as `{"reward": "click", "items.item_id": "sku"}`
     keys : tables that join on another column, such as `{"target": "user_id"}`
     same_for_all : tables without a key, which apply to every event
-    group : the event column whose values are the units of folds and standard errors
+    group : the event column whose values are the units of folds and standard errors: by default
+        user_id if the events have it, and else the request
     temperature : of the softmax over a target's scores; 0 is greedy. Where requests have several
         events, scores without a position are a ranking: Plackett-Luce, or at 0 the best in order.
     logged_temperature : the same for the scores of `logged`, which then define the logging policy
@@ -162,6 +168,7 @@ def prepared(
         temperature=given.temperature,
         logged_temperature=given.logged_temperature,
         has_position_weights=given.position_weights is not None,
+        side_by_side=given.side_by_side,
         predictions=given.predictions,
         item_features=listed(given.item_features or ()),
         categorical=listed(given.categorical),
@@ -179,8 +186,7 @@ def prepared(
             "--baseline", settings.baseline, dict.fromkeys([LOGGED, *whole.loggers, *sources])
         )
     reward = options.columns.get("events.reward") or options.columns.get("reward", "reward")
-    texts = [given.require] if isinstance(given.require, str) else listed(given.require or ())
-    conditions = list(dict.fromkeys(condition(text, reward, metrics) for text in texts))
+    conditions = gate.conditions(given.require, given.require_any, reward, metrics)
     if conditions and list(sources) == [settings.baseline] and given.without_each is None:
         raise InputError("--require has no target to judge, since the only one is the baseline")
     method = Method(settings.seed, given.clusters, given.reward_model)
@@ -214,8 +220,10 @@ def examine(
     )
     own = {name: [Caution(*one) for one in found] for name, found in whole.suspicions.items()}
     of_log = [name for name in own if name == "events" or name in whole.survey.random]
+    losses = whole.survey.losses
+    lost = export.dropped_requests(whole.survey.dropped, losses), export.unrewarded_left_out(losses)
     origin = Origin(
-        warnings=[*about_input(whole.survey.dropped), *(one for k in of_log for one in own.pop(k))],
+        warnings=[*filter(None, lost), *(one for name in of_log for one in own.pop(name))],
         has_logged_lists=whole.has_logged_lists,
         context_names=names_of(whole.survey.contexts),
         position=whole.survey.position,
@@ -224,7 +232,7 @@ def examine(
         target_warnings=own,
     )
     found, workings = assess_parts(logs, settings, origin, progress)
-    method = _method_notes(logs, found, settings)
+    method, judged = _method_notes(logs, found, settings), gate.requirements(found, conditions)
     evaluation = Evaluation(
         **vars(found),
         features=descriptions(whole.features),
@@ -236,7 +244,8 @@ def examine(
             *whole.notes,
         ],
         about_method=method,
-        requirements=requirements(found, conditions),
+        requirements=judged,
+        passed=gate.is_passed(judged, conditions),
         of_sources=len(whole.sources) == len(found.targets) and found.baseline == LOGGED,
     )
     return evaluation, workings
@@ -246,9 +255,9 @@ def _metrics(given: Sequence[str]) -> dict[str, bool]:
     """For each, whether lower is better."""
     found: dict[str, bool] = {}
     for text in listed(given or ()):
-        column, _, direction = text.rpartition(":") if isinstance(text, str) else (text, "", "")
-        if (direction := direction.strip().lower()) not in ("min", "max"):
-            column = text
+        column, colon, direction = text.rpartition(":") if isinstance(text, str) else (text, "", "")
+        if not colon or (direction := direction.strip().lower()) not in ("min", "max"):
+            column, direction = text, "max"
         if not (isinstance(column, str) and column.strip()):
             raise InputError(
                 f"--metric takes a column of the events, perhaps with :min; not {text!r}"

@@ -49,14 +49,17 @@ class Method(NamedTuple):
                 "nearest old item"
             )
         proxy = Nearest() if self.clusters is None else KMeans(self.clusters, seed=self.seed)
-        model = DefaultModel(self.seed, self.reward_model)
+        # The verdict builds on a user's own model, and no seed may move a verdict.
+        model = DefaultModel(self.seed if self.reward_model is None else 0, self.reward_model)
         # Copies of one replay share its fitted model.
         first = Replay(inputs.log, next(iter(inputs.targets.values())), proxy, model)
         targets = {
             name: replace(first, candidates=lists, reward_model=inputs.predictions.get(name, model))
             for name, lists in inputs.targets.items()
         }
-        return Part(targets, inputs.metrics, inputs.labels, inputs.shown_scores, number)
+        return Part(
+            targets, inputs.metrics, inputs.labels, inputs.shown_scores, number, inputs.visits
+        )
 
 
 class OnePiece(InMemory):

@@ -1,10 +1,11 @@
 """Ragged candidate lists, and the policy over them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
-from typing import Any
+from types import MappingProxyType
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -69,6 +70,9 @@ class Candidates:
     # A mixture stores no probabilities: they are its parts', times their shares in each list.
     _parts: "tuple[Candidates, ...]" = ()
     _shares: Floats | None = None
+    # By name, a number per candidate, such as its rank in a source: NaN where there is none.
+    _features: ClassVar[Mapping[str, Floats]] = MappingProxyType({})
+    _listed: "Candidates | None" = None  # behind a deterministic system's shown items
 
     def __init__(
         self,
@@ -146,6 +150,14 @@ def unchecked(**fields: Any) -> Candidates:
     made = object.__new__(Candidates)
     made.__dict__.update(fields)
     return made
+
+
+def with_features(candidates: Candidates, features: Mapping[str, Floats]) -> Candidates:
+    """The same lists with these features, each of which has a value per candidate."""
+    for name, values in features.items():
+        check_length(name, values, len(candidates.items), "candidate")
+    stored = {name: read_only(values) for name, values in features.items()}
+    return unchecked(**vars(candidates) | {"_features": stored})
 
 
 def select_lists(candidates: Candidates, events: Ints) -> Candidates:

@@ -87,6 +87,7 @@ def gathered_log(logs: Sequence[Log], events: Sequence[Ints]) -> Log:
         every = [one.loggers for one in logs if one.loggers]
         loggers = loggers._replace(
             of_event=values([one.of_event for one in every]),
+            at_the_time=values([one.at_the_time for one in every]),
             lists=[lists(own) for own in zip(*(one.lists for one in every), strict=True)],
         )
     return replacing(

@@ -12,6 +12,8 @@ from .batches import batches, distinct, in_batches
 from .candidates import Candidates, listed, scores_of, take, unchecked
 from .ragged import probability_of
 
+MIN_IN_STRETCH = 100
+
 
 class Coverage(NamedTuple):
     """It adds up across the parts of a log."""
@@ -31,6 +33,8 @@ class Loggers(NamedTuple):
     of_event: Ints
     lists: Sequence[Candidates]  # each one's, which may be empty at the others' events
     whole: Coverage  # of the whole log, of which these events may be a part
+    # (events, loggers): where they ran side by side, each one's events at about that time.
+    at_the_time: Floats | None = None
 
     @property
     def covered(self) -> np.ndarray:
@@ -48,16 +52,28 @@ class Loggers(NamedTuple):
 
     @property
     def shares(self) -> Floats:
-        """(loggers, loggers): the second's share in the mixture at the first's events."""
-        counts = self.whole.counts * (self.pools[:, None] == self.pools)
+        """(events, loggers): each one's share in the mixture."""
+        counts = self.whole.counts if self.at_the_time is None else self.at_the_time
+        counts = counts * (self.pools[:, None] == self.pools)[self.of_event]
         return counts / counts.sum(axis=1, keepdims=True)
+
+
+def concurrent_counts(by_period: Floats) -> Floats:
+    """(periods, loggers): each one's events in the stretch of time that holds that period.
+
+    A stretch is long enough that the smallest logger is due MIN_IN_STRETCH events in it.
+    """
+    sizes, least = by_period.sum(axis=1), by_period.sum(axis=0).min()
+    count = max(least // MIN_IN_STRETCH, 1)
+    stretches = np.floor(count * (sizes.cumsum() - sizes / 2) / max(sizes.sum(), 1))
+    return (stretches[:, None] == stretches) @ by_period
 
 
 def shown_probabilities(loggers: Loggers, items: Ints, shares: Floats) -> Floats:
     """(events, loggers): each one's probability of the shown item, times its share there."""
     found = np.zeros((len(items), len(loggers.lists)))
     for number, lists in enumerate(loggers.lists):
-        own = shares[loggers.of_event, number]
+        own = shares[:, number]
 
         def of_some(events: Ints, lists: Candidates = lists) -> Floats:
             return probability_of(items[events], take(lists, events))
@@ -74,17 +90,16 @@ def mixed(loggers: Loggers, shares: Floats) -> Candidates:
     An item keeps the highest of its scores, if every logger has scores.
     """
     parts, every = loggers.lists, np.arange(len(loggers.of_event))
-    of_event = shares[loggers.of_event]
     numbers = [every if one.index is None else one.index for one in parts]
-    numbers = [np.where(of_event[:, k] > 0, own, -1) for k, own in enumerate(numbers)]
-    leaders, index = distinct(numbers)
+    numbers = [np.where(shares[:, k] > 0, own, -1) for k, own in enumerate(numbers)]
+    leaders, index = distinct([*numbers, *shares.T])
     n_items = max(one.n_items for one in parts)
     scored = all(one.scores is not None for one in parts)
 
     def union(events: Ints) -> tuple[Ints, Ints, Floats]:
         keys, scores = [], []
         for number, part in enumerate(parts):
-            if len(places := np.flatnonzero(of_event[events, number])):
+            if len(places := np.flatnonzero(shares[events, number])):
                 lists = listed(part, events[places])
                 keys.append(lists.repeat(places * n_items) + lists.items)
                 scores.append(scores_of(part, events[places]))
@@ -111,7 +126,7 @@ def mixed(loggers: Loggers, shares: Floats) -> Candidates:
         index=read_only(index),
         n_items=n_items,
         _parts=tuple(parts),
-        _shares=of_event[leaders],
+        _shares=shares[leaders],
         _slots=next((one._slots for one in parts if one._slots is not None), None),
         _on_read=mapped.note if mapped.on_disk and (np.diff(index) >= 0).all() else None,
     )

@@ -68,6 +68,7 @@ def shown_alone(items: Ints, logged: Candidates | None = None) -> Candidates:
 
         scores = read_only(in_batches(of_shown, [logged], [items]))
     alone = Candidates(np.arange(len(items) + 1), items)
+    certain = read_only(np.ones(len(items)))
     return unchecked(
-        **vars(alone) | {"probabilities": read_only(np.ones(len(items))), "scores": scores}
+        **vars(alone) | {"probabilities": certain, "scores": scores, "_listed": logged}
     )

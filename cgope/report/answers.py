@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..verdict.advice import REACH, TippingPoint
+from ..verdict.checks.caution import BLOCKING, percent
 from ..verdict.compare import Comparison, Recommendation
 from ..verdict.interval import Interval
 from ..verdict.levels import Evidence
 from ..verdict.results import LOGGED, Assessment
-from ..verdict.warnings import BLOCKING, percent
 from .findings import Report
 from .numbers import half_width, rounded, with_interval
 from .wording import baseline_name
@@ -137,7 +137,7 @@ def _advice(comparison: Comparison) -> str:
     advice = comparison.advice
     assert advice is not None and advice.lift is not None
     goal = f"to detect a lift of {rounded(advice.lift, advice.lift)}"
-    if advice.lift > abs(comparison.lift.value):
+    if advice.lift > 1.06 * abs(comparison.lift.value):  # by more than its rounding to two digits
         goal += " (1% of the baseline)"
     if advice.action == "more_logs":
         events = f"about {advice.logged_events:,} events in all"

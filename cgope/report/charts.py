@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
+from ..verdict.checks.caution import percent
 from ..verdict.results import WEIGHT_EDGES, Assessment, TargetResult
-from ..verdict.warnings import percent
 from .numbers import rounded
 
 

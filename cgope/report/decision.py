@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from ..verdict.checks.caution import BLOCKING, DOUBTS, THIN
 from ..verdict.compare import Comparison
 from ..verdict.gate import Requirement
 from ..verdict.results import LOGGED, Assessment
-from ..verdict.warnings import BLOCKING, THIN
 from .answers import Answer, answer
 from .findings import Report
 from .numbers import half_width, rounded, span
@@ -118,19 +118,25 @@ def next_step(result: Report) -> tuple[str, str]:
         return "Add a target to compare with it.", ""
     if comparison.advice and comparison.advice.action == "fix_warnings":
         return "Resolve the warnings, and run it again.", ""
+    if any(one.code in DOUBTS - {"mixed_baseline"} for one in result[name].warnings):
+        return "Check the tables against the warnings before you act on this.", ""
     if comparison.verdict == "worse":
         return f"Keep {other}.", ""
     if comparison.advice:
         found = answer(result, comparison)
         return found.advice or f"Keep {other}.", found.command
+    if result.loggers and result.baseline == LOGGED:
+        return "Name the logger to beat with --baseline, and run it again.", ""
     if result.requirements and not result.passing:
         findings = {one.finding for one in result.requirements if one.target == name}
+        if "blocked" in findings:
+            return "Resolve the warnings, and run it again.", ""
         if findings <= {"met", "undecided"}:
             return f"Narrow the intervals of {name}, by more events or by exploring.", ""
         return f"Keep {other}, since {name} fails --require.", ""
-    if result.loggers and result.baseline == LOGGED:
-        return "Name the logger to beat with --baseline, and run it again.", ""
     text = f"Take {name} to an online test."
+    if result.passed is False:
+        text += " The gate fails on the other targets: leave them out, or pass --require-any."
     cases = {f"on {metric}": own for metric, own in result.metrics.items()}
     cases |= {
         f"where {by} is {k}": v for by, own in result.segments.items() for k, v in own.items()
@@ -158,12 +164,24 @@ def about_the_gate(result: Report) -> str:
     if not result.requirements:
         return ""
     asked = ", ".join(dict.fromkeys(one.condition for one in result.requirements))
-    if result.passing:
+    if result.passed:
         return f"PASS: every condition ({asked}) is met by {named(result.passing)}."
-    name = leader(result)
-    causes = [_cause(one) for one in result.requirements if one.target == name and not one.met]
-    others = "" if len(rivals(result)) == 1 else "no target meets every condition. "
-    return f"FAIL: {others}For {name}, {'; '.join(causes)}."
+    failing = [name for name in rivals(result) if name not in result.passing]
+    causes = [
+        f"For {name}, "
+        + "; ".join(
+            _cause(one) for one in result.requirements if one.target == name and not one.met
+        )
+        + "."
+        for name in failing[:MOST_NAMED]
+    ]
+    if result.passing:
+        causes.append(
+            f"Every condition is met by {named(result.passing)}, which --require-any accepts."
+        )
+    elif len(failing) > 1:
+        causes.insert(0, "no target meets every condition.")
+    return f"FAIL: {' '.join(causes)}"
 
 
 def _cause(one: Requirement) -> str:

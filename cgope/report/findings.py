@@ -15,6 +15,7 @@ class Report(Assessment):
     # Those of the notes that the short report leaves out.
     about_method: list[str] = field(default_factory=list, kw_only=True)
     requirements: list[Requirement] = field(default_factory=list, kw_only=True)
+    passed: bool | None = field(default=None, kw_only=True)  # the gate, if there is one
     of_sources: bool = field(default=False, kw_only=True)  # every target is a removal
     # How the report starts the command that would plan an exploration.
     plan_command: str = field(default="cgope plan <the same options>", kw_only=True)

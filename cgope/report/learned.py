@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 import pyarrow as pa
 
-from ..verdict.warnings import Caution
+from ..verdict.checks.caution import Caution
 from . import terminal
 from .result import FORMAT_VERSION, Evaluation
 

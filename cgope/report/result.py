@@ -61,6 +61,7 @@ class Evaluation(Report):
                 for column, segments in self.segments.items()
             },
             "requirements": [asdict(one) for one in self.requirements],
+            "passed": self.passed,
             "features": self.features,
             "dropped_requests": self.dropped,
             "notes": self.notes,

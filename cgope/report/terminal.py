@@ -2,6 +2,7 @@
 
 import textwrap
 
+from ..runtime.writing import printable
 from ..verdict.results import Assessment
 from . import answers, decision, standings, wording
 from .findings import Report
@@ -117,11 +118,6 @@ def _figures(result: Assessment) -> list[list[str]]:
         rows += [[label, *cells] for label, _, cells in section]
     legend = "Triples are for the plain / intersection / proxy weights."
     return [*_tables(rows), [wrapped(f"{wording.CAVEAT} {legend}")]]
-
-
-def printable(text: str) -> str:
-    """Control characters in users' text are shown, not obeyed."""
-    return "".join(sign if sign.isprintable() else ascii(sign)[1:-1] for sign in text)
 
 
 def wrapped(text: str, first: str = "", rest: str = "") -> str:

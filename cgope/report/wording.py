@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from ..verdict.checks.caution import percent
 from ..verdict.diagnostics import WEIGHTS, Diagnostics, WeightSummary
 from ..verdict.levels import Agreement
 from ..verdict.results import LOGGED, Assessment, TargetResult
-from ..verdict.warnings import percent
 from .numbers import rounded, span, with_interval
 
 CAVEAT = (

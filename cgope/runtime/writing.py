@@ -29,7 +29,7 @@ def atomically(path: Path) -> Iterator[Path]:
                 shutil.copymode(final, scratch)
         scratch.replace(final)
     except OSError as error:
-        raise OSError(f"{path} cannot be written ({error.strerror or error})") from None
+        raise type(error)(f"{path} cannot be written ({error.strerror or error})") from None
     finally:
         scratch.unlink(missing_ok=True)
 
@@ -37,3 +37,8 @@ def atomically(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with atomically(path) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="\n")
+
+
+def printable(text: str) -> str:
+    """Control characters in users' text are shown, not obeyed."""
+    return "".join(sign if sign.isprintable() else ascii(sign)[1:-1] for sign in text)

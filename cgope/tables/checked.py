@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from ..data.log import hashed
 from ..data.slates import Slates
@@ -26,6 +25,7 @@ from .options import InputOptions, Roles
 from .segments import segment_ids
 from .slots import require_numbers, slates_of
 from .table import Ids
+from .visitors import keys_of, request_times
 
 
 class Partition(NamedTuple):
@@ -51,6 +51,7 @@ class Checked:
     segments: dict[str, Ids]
     shown_scores: Floats | None  # the ranker's, where the events have them
     groups: Ids
+    times: Floats | None
     dropped: dict[str, int]  # requests, by cause
 
     @property
@@ -61,9 +62,7 @@ class Checked:
         """A hash for each group. Requests of two partitions differ even if their ids do not."""
         if self.events.groups is self.events.requests:
             return hashed(np.arange(len(self.groups.labels)), 2**30 + self.partition.number)
-        return pd.util.hash_array(
-            self.groups.labels.to_numpy(zero_copy_only=False), categorize=False
-        )
+        return keys_of(self.groups.labels)
 
 
 def read_partition(
@@ -132,6 +131,7 @@ def read_partition(
         segments={name: segment_ids(shown, name, rows, options) for name in options.by},
         shown_scores=_shown_scores(shown, context, rows),
         groups=Ids(codes, groups.labels.take(used)),
+        times=request_times(shown.table, shown.roles, options.metrics, shown.requests, rows),
         dropped=faults.counts,
     )
 

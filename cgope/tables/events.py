@@ -5,19 +5,21 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from ..data.batches import sorted_set
 from ..runtime.validation import Flags, Floats, InputError, Ints
 from .invalid_requests import Faults
+from .naming import normal
 from .options import InputOptions, Roles
 from .own_requests import numbered
+from .padding import without_padding
 from .table import Ids, Table
+from .visitors import NULL, users_of
 
 MAX_EVENTS = 20_000_000
-METRIC_FIX = (
-    "write a number, such as 0 for no purchase. Do not drop such requests if the gap depends on "
-    "what the user did, since that would bias every result"
+OUTCOME_FIX = (
+    "write a number, such as 0 for no click or no purchase. Do not drop such requests if the gap "
+    "depends on what the user did, since that would bias every result"
 )
 
 
@@ -32,6 +34,7 @@ class Events:
     rewards: Floats
     propensities: Floats | None
     predictions: Floats | None
+    users: Ids | None = None  # by `user_id`, or else by --group
     has_slates: bool = False  # whether any valid request has several events
     metrics: Mapping[str, Floats] = field(default_factory=dict)
     all_positions: Sequence[str] = ()  # of the whole log, if this is a partition
@@ -65,6 +68,7 @@ def read_events(roles: Roles, options: InputOptions, weighted: bool) -> tuple[Ev
             f"{table.label} has {len(table):,} rows, and the limit is {MAX_EVENTS:,}; write it "
             "in folders such as day=3, and pass --partition-by, or else sample the requests"
         )
+    table = without_padding(table, roles)
     if request is None:
         further = map(table.find, options.further_columns("events"))
         requests = numbered(table, [*roles.found.values(), *filter(None, further)])
@@ -74,12 +78,12 @@ def read_events(roles: Roles, options: InputOptions, weighted: bool) -> tuple[Ev
     numbers = np.where(unnamed, len(requests.labels) - 1 + unnamed.cumsum(), requests.codes)
     faults = Faults(numbers, options.on_invalid == "drop")
 
-    def labels(column: str, loosely: bool = False) -> Ids:
+    def labels(column: str, loosely: bool = False, fix: str = "fill it in") -> Ids:
         ids = requests if column == request else table.ids(column, loosely)
         faults.add(
             f"no {column}",
             ids.codes < 0,
-            lambda e: f"{table.place(column, e)} is empty; fill it in",
+            lambda e: f"{table.place(column, e)} is empty; {fix}",
         )
         return ids
 
@@ -92,18 +96,23 @@ def read_events(roles: Roles, options: InputOptions, weighted: bool) -> tuple[Ev
                 f"{table.place(column, e)}: the {role} is "
                 f"{'missing' if np.isnan(values[e]) else 'infinite'}; {fix}"
             ),
+            advise_dropping=fix != OUTCOME_FIX,
         )
         return values
 
     if request is not None:
         labels(request)
-    groups = requests
-    if options.group is not None:
+    users = users_of(table, roles.found["user_id"], requests) if "user_id" in roles.found else None
+    groups = users or requests
+    if options.group is not None and normal(options.group) in ("request_id", normal(request or "")):
+        groups = requests
+    elif options.group is not None:
         column = table.require(options.group, "Correct --group")
         groups = labels(column, loosely=True)
+        users = users or groups
         faults.add(
             f"no {column}",
-            groups.among(pa.array(["NULL"])) == 0,
+            groups.among(NULL) == 0,
             lambda e: f"{table.place(column, e)} is NULL; give such a request a group of its own",
         )
     propensities = None
@@ -119,12 +128,13 @@ def read_events(roles: Roles, options: InputOptions, weighted: bool) -> tuple[Ev
         requests=requests,
         positions=labels(roles.found["position"]).sorted() if "position" in roles.found else None,
         groups=groups,
-        items=labels(item),
-        rewards=finite(reward, "reward", "write a number, such as 0 for no click"),
+        users=users,
+        items=labels(item, fix=f"fill it in{padding_hint(roles)}"),
+        rewards=finite(reward, "reward", OUTCOME_FIX),
         propensities=propensities,
         predictions=predictions,
         metrics={
-            name: finite(table.require(name, "Correct --metric"), "metric", METRIC_FIX)
+            name: finite(table.require(name, "Correct --metric"), "metric", OUTCOME_FIX)
             for name in options.metrics
         },
         all_positions=sorted(options.slots.positions) if options.slots else (),
@@ -134,6 +144,12 @@ def read_events(roles: Roles, options: InputOptions, weighted: bool) -> tuple[Ev
     longest = np.bincount(numbers[faults.kept]).max()
     several = options.slots.several if options.slots else longest > 1
     return replace(events, has_slates=bool(several)), faults
+
+
+def padding_hint(roles: Roles) -> str:
+    """The end of a message about a shown item that is none."""
+    hint = ". If it is padding for an empty slot, leave out its row or write the id -1"
+    return hint if "position" in roles.found else ""
 
 
 def in_request_order(events: Events, rows: Ints) -> Ints:
@@ -160,8 +176,8 @@ def _check_requests(events: Events, requests: np.ndarray, faults: Faults) -> Non
         a_group[requests] != events.groups.codes,
         lambda e: (
             f"{events.table.label}: the events of request {events.requests.label(e)!r} differ in "
-            "the column of --group; choose a column that is constant within a request, such as "
-            "the user"
+            "the column of --group, which is user_id by default; choose one that is constant "
+            "within a request, or pass --group request_id"
         ),
     )
 

@@ -8,8 +8,11 @@ import pyarrow as pa
 
 from ..data.candidates import Candidates, unchecked
 from ..data.log import Log, replacing, with_candidates
+from ..data.mixture import concurrent_counts
 from ..data.removal import without
 from ..data.slates import shown_alone
+from ..data.ties import shown_items_tie, untied
+from ..data.visits import Visits
 from ..rewards.given import Predictions, checked_already
 from ..runtime.validation import Floats, InputError, Ints
 from .candidates.sources import removal_name
@@ -22,6 +25,7 @@ from .naming import named_loggers
 from .options import InputOptions
 from .slots import slates_of
 from .survey import Whole, settle, survey
+from .visitors import keys_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +38,7 @@ class Inputs:
     metrics: dict[str, Floats]
     labels: dict[str, Ints]  # by column of --by
     shown_scores: Floats | None  # the ranker's, where the events have them
+    visits: Visits
     events: Events
     rows: Ints  # of the events table, for each event of the log
     whole: Whole
@@ -86,6 +91,15 @@ def assemble(checked: Checked, whole: Whole) -> Inputs:
         groups=checked.groups.codes,
     )
     log = replacing(log, slates=slates, item_features=whole.item_features)
+    visits = _visits(checked, whole)
+    log = _with_loggers(log, checked, lists, whole, visits.periods)
+    (logger, is_random), *others = found.random.items()
+    logged = None if others or is_random else lists.get(logger)
+    per_request = [name for name in lists if "position" not in checked.tables[name].found]
+    greedy = [name for name in per_request if lists[name].temperature == 0]
+    if logged is not None and logger in per_request and greedy and shown_items_tie(codes, logged):
+        for name in greedy:
+            lists[name], columns[name] = untied(lists[name], columns[name], logged, log)
     targets = {name: lists[name] for name in checked.partition.targets}
     for name, one in checked.lists.items():
         for source in whole.sources if one.sources else ():
@@ -94,7 +108,7 @@ def assemble(checked: Checked, whole: Whole) -> Inputs:
             mark = one.sources.codes.get(source, np.nan)
             targets[removal_name(source)] = without(lists[name], columns[name]["source"], mark)
     return Inputs(
-        log=_with_loggers(log, checked, lists, whole),
+        log=log,
         targets=targets,
         predictions={
             name: checked_already(events.predictions[rows], own["prediction"])
@@ -104,6 +118,7 @@ def assemble(checked: Checked, whole: Whole) -> Inputs:
         metrics=checked.metrics,
         labels={k: ids.among(pa.array(whole.segments[k])) for k, ids in checked.segments.items()},
         shown_scores=None if found.unscored["events"] else checked.shown_scores,
+        visits=visits,
         events=events,
         rows=rows,
         whole=whole,
@@ -111,12 +126,31 @@ def assemble(checked: Checked, whole: Whole) -> Inputs:
     )
 
 
-def _with_loggers(log: Log, checked: Checked, lists: Mapping[str, Candidates], whole: Whole) -> Log:
+def _visits(checked: Checked, whole: Whole) -> Visits:
+    events, rows, times = checked.events, checked.rows, checked.times
+    users = events.users and keys_of(events.users.labels)[events.users.codes[rows]]
+    if times is not None:
+        return Visits(users, times, whole.survey.timeline.periods(times))
+    if "request_id" not in events.roles.found:
+        return Visits(users)
+    # Within one partition, any numbers that differ tell the requests apart.
+    requests = events.requests
+    keys = keys_of(requests.labels) if checked.partition.name else np.arange(len(requests.labels))
+    return Visits(users, request_ids=keys[requests.codes[rows]])
+
+
+def _with_loggers(
+    log: Log, checked: Checked, lists: Mapping[str, Candidates], whole: Whole, periods: Ints | None
+) -> Log:
     """The events were checked against their lists."""
     names, random = list(checked.settled), whole.survey.random
     if len(names) > 1:
         own = {k: lists[k] if k in lists else no_lists(log, *whole.shape(k)) for k in names}
-        return pooled(log, checked.logger_of_event, own, random, whole.survey.coverage)
+        coverage, at_the_time = whole.survey.coverage, None
+        if whole.side_by_side and periods is not None:
+            counts = concurrent_counts(whole.survey.timeline.by_period)
+            at_the_time = np.vstack([counts, coverage.counts])[periods]
+        return pooled(log, checked.logger_of_event, own, random, coverage, at_the_time)
     (name,), given = names, checked.settled[names[0]].propensities
     old = lists.get(name, log.candidates)
     log = with_candidates(

@@ -2,11 +2,28 @@
 
 import copy
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from ..data.batches import sorted_set
-from ..runtime.validation import Flags, InputError, Ints
+from ..runtime.validation import Flags, Floats, InputError, Ints
+
+MOST_DROPPED = 0.2  # of the requests; the rest of such a log is no longer the traffic
+N_BUCKETS = 64
+
+
+class Losses(NamedTuple):
+    """What the events lack of the traffic. It adds up across the partitions."""
+
+    n_requests: int  # with those that were left out, as is the next
+    n_events: int
+    without_outcome: int  # events whose reward or metric is missing
+    by_item: Ints  # (kept and dropped, N_BUCKETS): events, by a hash of the shown item
+    rewards: Floats  # (kept and dropped, 3): the count, sum and squares of the known rewards
+    without_reward: int  # kept events whose reward is 0
+    logged_rows: int  # of the tables of loggers, where they are joined on the request
+    unmatched_rows: int  # those among them whose request has no event
 
 
 class Faults:
@@ -29,7 +46,9 @@ class Faults:
         view._concerned = events
         return view
 
-    def add(self, cause: str, events: Flags, explain: Callable[[int], str]) -> None:
+    def add(
+        self, cause: str, events: Flags, explain: Callable[[int], str], advise_dropping: bool = True
+    ) -> None:
         """`explain` gives the place and the fix for one of the faulty events."""
         events = events & self.kept
         if not events.any():
@@ -42,6 +61,6 @@ class Faults:
         extent = f"Requests affected: {len(requests):,} of {len(self._dropped):,}"
         if self.drop:
             extent = "No valid request is left"
-        elif len(requests) < len(self._dropped):
+        elif advise_dropping and len(requests) <= max(MOST_DROPPED * len(self._dropped), 1):
             extent += "; --on-invalid drop leaves them out"
         raise InputError(f"{explain(int(events.argmax()))}. {extent}")

@@ -9,7 +9,7 @@ from ..data.candidates import Candidates, select_lists, unchecked
 from ..data.log import Log, replacing, with_candidates
 from ..data.mixture import Coverage, Loggers, mixed, shown_probabilities
 from ..data.slates import shown_alone
-from ..runtime.validation import InputError, Ints
+from ..runtime.validation import Floats, InputError, Ints
 from .candidates.policies import Policy
 from .events import Events
 from .invalid_requests import Faults
@@ -45,16 +45,24 @@ def logger_of_events(events: Events, names: list[str], faults: Faults) -> Ints:
     return found
 
 
+def logger_names(events: Events) -> list[str]:
+    """The first two in the events' column, if they have it."""
+    column = events.roles.found.get("logger")
+    return events.table.ids(column).sorted().labels[:2].to_pylist() if column else []
+
+
 def pooled(
     log: Log,
     of_event: Ints,
     lists: Mapping[str, Candidates],
     random: Mapping[str, int],
     whole: Coverage,
+    at_the_time: Floats | None,
 ) -> Log:
     """The log whose candidates and propensities are those of the loggers' mixture.
 
     `whole` is the coverage of their tables, and `random` says which are not deterministic.
+    `at_the_time` is as in `Loggers`.
     """
     parts, gaps = [], whole.gaps.copy()
     for number, (name, part) in enumerate(lists.items()):
@@ -69,7 +77,7 @@ def pooled(
                 "--logged-temperature"
             )
         parts.append(part)
-    loggers = Loggers(list(lists), of_event, parts, whole._replace(gaps=gaps))
+    loggers = Loggers(list(lists), of_event, parts, whole._replace(gaps=gaps), at_the_time)
     propensities = shown_probabilities(loggers, log.items, loggers.shares).sum(axis=1)
     log = replacing(log, propensities=propensities, loggers=loggers)
     return with_candidates(log, mixed(loggers, loggers.shares))

@@ -25,6 +25,8 @@ ROLES = {
         "prediction",
         "score",
         "logger",
+        "user_id",
+        "time",
     ),
     "logged": LIST_ROLES,
     "target": (*LIST_ROLES, "prediction"),
@@ -54,6 +56,7 @@ class InputOptions:
     logged_temperature: float | None = None
     has_position_weights: bool = False
     several_loggers: bool = False  # the events then name theirs
+    side_by_side: bool = False
     predictions: bool = False
     item_features: Sequence[str] | None = None
     categorical: Sequence[str] = ()

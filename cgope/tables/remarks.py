@@ -6,7 +6,9 @@ from ..runtime.totals import Most
 from .candidates import suspicions
 from .candidates.masks import ABSENT
 from .checked import Checked
+from .invalid_requests import N_BUCKETS, Losses
 from .options import InputOptions
+from .visitors import keys_of
 
 # By table and code, a warning's message. Of several partitions, the first to have one prevails.
 Suspicions = dict[str, dict[str, str]]
@@ -29,7 +31,7 @@ def suspicions_of(checked: Checked, options: InputOptions) -> Suspicions:
 
 
 def gaps_in(checked: Checked, options: InputOptions) -> dict[str, suspicions.Gaps]:
-    """For each ranking that is valued."""
+    """For each ranking that is valued, or else for the events."""
     lists, loggers = checked.lists, checked.partition.loggers
     # A deterministic ranking that fits the events shows that their gaps are missing events.
     explained = any(
@@ -40,9 +42,32 @@ def gaps_in(checked: Checked, options: InputOptions) -> dict[str, suspicions.Gap
         for k, one in lists.items()
         if one.is_ranking and (k not in loggers or options.without_each)
     ]
-    if explained or not (valued and checked.slates):
+    if not (checked.slates and checked.events.has_slates):
         return {}
-    return dict.fromkeys(valued, suspicions.Gaps.of(checked.slates))
+    names = valued if valued and not explained else ["events"]
+    return dict.fromkeys(names, suspicions.Gaps.of(checked.slates))
+
+
+def losses_of(checked: Checked) -> Losses:
+    events, lists = checked.events, checked.lists
+    dropped = np.ones(len(events), np.int64)
+    dropped[checked.rows] = 0
+    buckets = np.append(keys_of(events.items.labels) % N_BUCKETS, 0).astype(np.int64)
+    cells, known = N_BUCKETS * dropped + buckets[events.items.codes], np.isfinite(events.rewards)
+    sizes = np.abs(events.rewards[known])
+    joins = [lists[name].join for name in checked.partition.loggers if name in lists]
+    return Losses(
+        n_requests=len(events.requests.labels),
+        n_events=len(events),
+        without_outcome=int(
+            (~np.isfinite([events.rewards, *events.metrics.values()])).any(0).sum()
+        ),
+        by_item=np.bincount(cells[events.items.codes >= 0], minlength=2 * N_BUCKETS).reshape(2, -1),
+        rewards=np.column_stack([np.bincount(dropped[known], sizes**k, 2) for k in range(3)]),
+        without_reward=int((events.rewards[checked.rows] == 0).sum()),
+        logged_rows=sum(one.n_rows for one in joins if one.is_by_request),
+        unmatched_rows=sum(one.unmatched_rows for one in joins if one.is_by_request),
+    )
 
 
 def notes_on(checked: Checked, options: InputOptions) -> Notes:
@@ -56,6 +81,17 @@ def notes_on(checked: Checked, options: InputOptions) -> Notes:
         note(
             "The events have no request id, so each row counts as a request. If several rows can "
             "belong to one, name its column with --column events.request_id=NAME."
+        )
+    padding = len(events.roles.table) - len(events)
+    note(
+        "Rows of the events that were padding for empty slots, and were not used",
+        ": {:,}.",
+        padding,
+    )
+    if (column := events.roles.found.get("time")) and checked.times is None:
+        note(
+            f"The column {column!r} was not read as the time of the request, so nothing tested for "
+            "late rewards or a ramped split. Give it as a number, or as in 2026-03-01T12:00Z."
         )
     if "logged" in lists and not (lists["logged"].shown or checked.settled["logged"].shows_one):
         note(

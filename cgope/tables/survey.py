@@ -9,15 +9,18 @@ import pyarrow.compute as pc
 
 from ..data.batches import sorted_set
 from ..data.mixture import Coverage
+from ..data.visits import Timeline
 from ..runtime.validation import Floats, InputError
 from .candidates.policies import Policy
 from .candidates.sources import check_sources
-from .candidates.suspicions import Gaps, about_gaps
+from .candidates.suspicions import Gaps, about_gaps, about_unnamed_loggers
 from .checked import Checked
 from .features import ColumnType, Profile, about_categories
+from .invalid_requests import Losses
 from .items import Items
+from .loggers import logger_names
 from .options import InputOptions
-from .remarks import Notes, Suspicions, gaps_in, notes_on, suspicions_of, worded
+from .remarks import Notes, Suspicions, gaps_in, losses_of, notes_on, suspicions_of, worded
 from .segments import check_segments, in_order
 
 
@@ -53,10 +56,13 @@ class Survey(NamedTuple):
     unscored: dict[str, int]  # by table; "events" is for the shown items' scores
     random: dict[str, int]  # by logger: it could have shown another item
     coverage: Coverage
+    logger_names: dict[str, int]  # two of those in the events, where one table stands for them all
     by_position: int
     position: str  # the events' column, if they have it
     positions: dict[str, int]  # those that valid events have
     dropped: dict[str, int]
+    losses: Losses
+    timeline: Timeline
     suspicions: Suspicions
     gaps: dict[str, Gaps]
     notes: Notes
@@ -70,6 +76,7 @@ def survey(checked: Checked, options: InputOptions) -> Survey:
         shown = events.items.labels.take(sorted_set(events.items.codes[rows]))
         mentioned.append(Mentioned(shown.sort()))
     lacking = [lists[k].lacking[rows] if k in lists else np.ones(len(rows), bool) for k in loggers]
+    times = np.empty(0) if checked.times is None else checked.times
     return Survey(
         items=sum(mentioned[1:], mentioned[0]),
         contexts=checked.contexts.profiles,
@@ -85,10 +92,13 @@ def survey(checked: Checked, options: InputOptions) -> Survey:
         | {"events": int(checked.shown_scores is None)},
         random={name: int(not one.shows_one) for name, one in checked.settled.items()},
         coverage=Coverage.of(checked.logger_of_event, lacking),
+        logger_names=dict.fromkeys([] if options.several_loggers else logger_names(events), 1),
         by_position=checked.by_position,
         position=events.roles.found.get("position", ""),
         positions=dict.fromkeys(events.positions_of(rows), 1),
         dropped=checked.dropped,
+        losses=losses_of(checked),
+        timeline=Timeline.of(times, checked.logger_of_event[: len(times)], max(len(loggers), 1)),
         suspicions=suspicions_of(checked, options),
         gaps=gaps_in(checked, options),
         notes=notes_on(checked, options),
@@ -106,6 +116,7 @@ class Whole:
     segments: dict[str, list[str]]  # by column, the value behind each code
     sources: list[str]
     suspicions: dict[str, list[tuple[str, str]]]  # by table: warnings' codes and messages
+    side_by_side: bool
 
     @property
     def notes(self) -> list[str]:
@@ -150,9 +161,11 @@ def settle(
     doubts = [
         one for own in profiles.values() for one in about_categories(own, options.categorical)
     ]
+    if len(found.logger_names) > 1:
+        doubts.append(about_unnamed_loggers(sorted(found.logger_names)))
     raised = {name: list(own.items()) for name, own in found.suspicions.items()}
     for name, gaps in found.gaps.items():
-        raised[name] += about_gaps(gaps)
+        raised.get(name, doubts).extend(about_gaps(gaps, name in raised))
     return Whole(
         survey=found,
         catalogue=catalogue,
@@ -161,4 +174,5 @@ def settle(
         segments={column: in_order(values) for column, values in found.segments.items()},
         sources=in_order(found.sources),
         suspicions=raised | {"events": doubts},
+        side_by_side=options.side_by_side,
     )

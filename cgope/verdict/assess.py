@@ -12,6 +12,7 @@ from ..replay import Replay
 from ..runtime.totals import added
 from .appraisal import Appraisal
 from .cases import Case, case_of
+from .checks.traps import Traps
 from .compare import Comparison
 from .cuts import WHOLE
 from .decide import decide, decide_segments
@@ -89,7 +90,9 @@ def _gather(
         },
     )
     totals = parts.total(partial(totals_of, job), "Estimating")
-    return Findings(facts, studies, totals, by_reward, origin)
+    is_certain = settings.weighted and facts.is_deterministic()
+    traps = Traps(totals.traps, facts.sample.part.log, is_certain, settings.side_by_side)
+    return Findings(facts, studies, totals, by_reward, origin, traps)
 
 
 def _explained(found: Assessment, findings: Findings, workings: Workings) -> Assessment:

@@ -7,11 +7,11 @@ import numpy as np
 
 from . import pooling, warnings
 from .appraisal import Appraisal, observed
+from .checks.caution import Caution
 from .cuts import WHOLE, Key
 from .findings import Findings, Scope
 from .results import LOGGED, Assessment
 from .valuing import valued
-from .warnings import Caution
 
 OF_THE_BASELINE = "few_effective_events", "unlinked_loggers"
 

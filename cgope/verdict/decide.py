@@ -33,7 +33,11 @@ def decide(case: Case) -> Assessment:
     told_apart = {
         frozenset((one.target, one.baseline)) for one in comparisons if one.verdict != "undecided"
     }
-    tied = [name for name in found.ranking[1:] if frozenset((name, best)) not in told_apart]
+    tied = [
+        name
+        for name in found.ranking[1:]
+        if frozenset((name, best)) not in told_apart and not _is_blocked(case, (name, best))
+    ]
     return replace(found, comparisons=comparisons, tied_with_best=tied)
 
 
@@ -72,7 +76,9 @@ def _rivals(found: Assessment) -> list[str]:
 
 
 def _is_blocked(case: Case, pair: Pair) -> bool:
-    return any(one.blocked for one in case.found.targets if one.name in pair)
+    found = case.found
+    is_weak = found.baseline in pair and found.has_weak_baseline
+    return is_weak or any(one.blocked for one in found.targets if one.name in pair)
 
 
 def _lifts(case: Case) -> dict[Pair, Uncertain]:

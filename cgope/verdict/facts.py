@@ -14,6 +14,7 @@ from ..rewards import RewardModel
 from ..rewards.default import DefaultModel
 from ..runtime.validation import Floats
 from . import positions, randomisation
+from .checks.caution import Caution
 from .cuts import WHOLE, Key, events_of
 from .log_checks import LogChecks, check_log
 from .model.features import columns_for
@@ -25,7 +26,6 @@ from .sampling import Samples, assembled, draw, is_own_sample
 from .settings import Origin, Settings
 from .support import Showings, in_practice, showings_of
 from .views import LogView, Shared, Systems
-from .warnings import Caution
 
 
 class Tallies(NamedTuple):

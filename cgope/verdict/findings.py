@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from .appraisal import observed
+from .checks.traps import Traps
 from .cuts import WHOLE, Key, Units, events_of
 from .facts import LogFacts
 from .reward_range import value_limits
@@ -18,6 +19,7 @@ class Findings:
     totals: Totals
     settings: dict[str, Settings]  # by reward
     origin: Origin
+    traps: Traps
 
 
 class Scope:

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..runtime.validation import InputError
-from ..tables.naming import normal
+from ..tables.naming import listed, normal
+from .checks.caution import DOUBTS, SUSPICIONS
 from .parts import MAIN
 from .results import Assessment
-from .warnings import SUSPICIONS
 
 BETTER = "better"
-FORM = re.compile(r"(?P<column>.+?)\s*(?P<sign>[<>])=?\s*(?P<margin>[^<>%]+?)\s*(?P<percent>%?)")
+FORM = re.compile(r"(?P<column>.+?)\s*(?P<sign>[<>]=?)\s*(?P<margin>[^<>%]+?)\s*(?P<percent>%?)")
 
 
 class Condition(NamedTuple):
@@ -23,6 +23,8 @@ class Condition(NamedTuple):
     side: int = 0  # 1 if the lift must be above the margin, -1 if below; 0 asks for the verdict
     margin: float = 0.0
     is_relative: bool = False
+    is_strict: bool = True  # the margin itself does not meet it
+    of_every_target: bool = True  # else one target is enough
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,26 @@ class Requirement:
     high: float | None = None
 
 
-def condition(text: str, reward: str, metrics: Collection[str]) -> Condition:
+def conditions(
+    require: Sequence[str], require_any: Sequence[str] | bool, reward: str, metrics: Collection[str]
+) -> list[Condition]:
+    """`require_any` is further conditions, or True to ask those of `require` of one target only."""
+    every = [] if require_any is True else _texts(require)
+    some = _texts(require if require_any is True else require_any or ())
+    if require_any is True and not some:
+        raise InputError("--require-any needs a condition, such as better")
+    asked = dict.fromkeys(some, False) | dict.fromkeys(every, True)
+    return [
+        _condition(text, reward, metrics)._replace(of_every_target=asked[text])
+        for text in dict.fromkeys([*every, *some])
+    ]
+
+
+def _texts(given: Sequence[str]) -> list[str]:
+    return [given] if isinstance(given, str) else listed(given or ())
+
+
+def _condition(text: str, reward: str, metrics: Collection[str]) -> Condition:
     """`reward` is the name of the main reward's column."""
     if isinstance(text, str) and text.strip().lower() == BETTER:
         return Condition(text)
@@ -53,8 +74,9 @@ def condition(text: str, reward: str, metrics: Collection[str]) -> Condition:
             f"--require {text!r} names {found['column']!r}, which is neither the reward nor a "
             f"metric; add --metric {found['column']}"
         )
-    side, is_relative = 1 if found["sign"] == ">" else -1, bool(found["percent"])
-    return Condition(text, known[name], side, margin / 100 if is_relative else margin, is_relative)
+    side, is_relative = 1 if ">" in found["sign"] else -1, bool(found["percent"])
+    margin = margin / 100 if is_relative else margin
+    return Condition(text, known[name], side, margin, is_relative, "=" not in found["sign"])
 
 
 def requirements(found: Assessment, conditions: Sequence[Condition]) -> list[Requirement]:
@@ -63,10 +85,20 @@ def requirements(found: Assessment, conditions: Sequence[Condition]) -> list[Req
     return [_judged(found, name, one) for name in names for one in conditions]
 
 
+def is_passed(judged: Sequence[Requirement], asked: Sequence[Condition]) -> bool | None:
+    """None where there is no gate."""
+    of_every = {one.text for one in asked if one.of_every_target}
+    failed = [one for one in judged if not one.met]
+    any_passes = bool({one.target for one in judged} - {one.target for one in failed})
+    return any_passes and not any(one.condition in of_every for one in failed) if asked else None
+
+
 def _judged(whole: Assessment, name: str, asked: Condition) -> Requirement:
     found = whole.metrics.get(asked.reward, whole)
     sides = [one for one in whole.targets if one.name in (name, whole.baseline)]
-    is_suspect = any(warning.code in SUSPICIONS for one in sides for warning in one.warnings)
+    is_suspect = any(
+        warning.code in SUSPICIONS | DOUBTS for one in sides for warning in one.warnings
+    )
     best = found[name].recommended
     if best is None or is_suspect or (best.advice and best.advice.action == "fix_warnings"):
         return Requirement(name, asked.text, False, "blocked")
@@ -77,6 +109,7 @@ def _judged(whole: Assessment, name: str, asked: Condition) -> Requirement:
     rounding = 1e-9 * (1 if asked.is_relative else abs(best.value))
     side = asked.side or (-1 if found.minimize else 1)
     least, most = sorted(side * (end - asked.margin) for end in (interval.low, interval.high))
-    met = least > rounding if asked.side else best.verdict == BETTER
+    met = least > rounding if asked.is_strict else least >= -rounding
+    met = met if asked.side else best.verdict == BETTER
     finding = "met" if met else "violated" if most < 0 else "undecided"
     return Requirement(name, asked.text, met, finding, interval.low, interval.high)

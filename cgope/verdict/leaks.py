@@ -11,10 +11,10 @@ from ..data.log import Log, slot_weights
 from ..replay import Replay, candidate_predictions
 from ..rewards.default import is_binary
 from ..runtime.validation import Floats
+from .checks.caution import Caution
 from .randomisation import Departures, clear_sign, of_items, shown_stand_out
 from .support import Supported
 from .tuning import MIN_CORRELATION, MIN_REWARDED_EVENTS, MIN_WEIGHT_GAP, SAMPLE_EVENTS, TOO_GOOD
-from .warnings import Caution
 
 BINS = 32
 

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..data.log import Log, replacing, with_rewards
-from . import leaks, pooling, positions, randomisation, slate_checks
+from . import leaks, pooling, positions, randomisation
+from .checks.caution import Caution
 from .parts import MAIN, Part
 from .positions import PositionWeights
 from .settings import Origin, Settings
 from .support import Showings, in_practice, showings_of
-from .warnings import Caution
 
 
 class LogChecks(NamedTuple):
@@ -58,9 +58,6 @@ def check_log(
             own = positions.contradictions(with_rewards(given, values), np.array(weights.values))
         raised[reward] = [
             *own,
-            *slate_checks.about_rewards(
-                with_rewards(log, values), bool(weights and not weights.tested)
-            ),
             *pooling.about_columns(of_period, origin.context_names),
         ]
     for column in settings.by:

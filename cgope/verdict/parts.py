@@ -8,6 +8,7 @@ import numpy as np
 
 from ..data.batches import sorted_set
 from ..data.log import Log, group_keys, request_numbers
+from ..data.visits import Visits
 from ..replay import Replay
 from ..runtime.validation import Flags, Floats, Ints
 from .reward_range import Spread
@@ -27,6 +28,7 @@ class Part:
     labels: Mapping[str, Ints] = field(default_factory=dict)  # by column, each event's value
     shown_scores: Floats | None = None  # the ranker's, from the events table
     number: int = 0
+    visits: Visits = field(default_factory=Visits)
     computed: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property

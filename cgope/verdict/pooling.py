@@ -10,9 +10,9 @@ from ..data.log import Log, replacing, select, slot_weights, with_candidates
 from ..data.mixture import Loggers, mixed, shown_probabilities
 from ..runtime.validation import Floats, Ints
 from . import randomisation
+from .checks.caution import Caution, percent
 from .support import showings_of
 from .tuning import PERIOD_EVIDENCE, PERIOD_SHARE
-from .warnings import Caution, percent
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ def as_drawn(log: Log) -> Log:
     """With each event's own logger in place of the mixture. Tests of randomness need that."""
     if log.loggers is None:
         return log
-    alone = np.eye(len(log.loggers.names))
+    alone = np.eye(len(log.loggers.names))[log.loggers.of_event]
     own = shown_probabilities(log.loggers, log.items, alone).sum(axis=1)
     drawn = replacing(log, propensities=None if log.propensities is None else own, loggers=None)
     return with_candidates(drawn, mixed(log.loggers, alone))

@@ -19,9 +19,10 @@ from ..data.rankings import MAX_SLOTS
 from ..data.slates import Slates, whole_requests
 from ..runtime.threads import in_order
 from ..runtime.validation import Floats, InputError, Ints
+from .checks.caution import Caution
+from .checks.significance import FALSE_ALARM
 from .randomisation import Departures, clear_sign, is_deterministic, random_events
-from .tuning import FALSE_ALARM, MAX_POSITION_ERROR, MIN_POSITION_GAP
-from .warnings import Caution
+from .tuning import MAX_POSITION_ERROR, MIN_POSITION_GAP
 
 ESTIMATE = "estimate"
 MAX_CELLS = 10_000_000  # of rewarded events by slots; past that, a sample of the requests serves

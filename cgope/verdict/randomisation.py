@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc, ndtri
+from scipy.special import chdtrc
 
 from ..data.batches import batches, in_batches
 from ..data.candidates import filled, listed, take
@@ -19,9 +19,10 @@ from ..proxies.kmeans import old_sets
 from ..replay import Replay
 from ..runtime.compiled import kernel
 from ..runtime.validation import Floats, Ints, read_only
+from .checks import significance
+from .checks.significance import FALSE_ALARM
 from .support import weight_cap
 from .tuning import (
-    FALSE_ALARM,
     MIN_CORRELATION,
     MIN_PROPENSITY_GAP,
     MIN_RANDOM_EVENTS,
@@ -49,17 +50,10 @@ def is_deterministic(departures: float, n: int) -> bool:
 
 
 def clear_sign(departures: Departures, groups: Ints | None, tests: int = 1) -> int:
-    """1 or -1 if their sum is clearly above or below 0, as one of so many tests; else 0.
-
-    Its variance is the larger of the stated one and that seen in the groups' totals. The first
-    guards against rare large values that failed to occur, and the second against those that did.
-    """
+    """1 or -1 if their sum is clearly above or below 0, as one of so many tests; else 0."""
     values = departures.values
     totals = values if groups is None else np.bincount(groups, values)
-    error = np.sqrt(max(totals @ totals, departures.variances.sum()))
-    return (
-        int(np.sign(values.sum())) if abs(values.sum()) > -ndtri(FALSE_ALARM / tests) * error else 0
-    )
+    return significance.clear_sign(totals, departures.variances.sum(), tests)
 
 
 def of_items(log: Log, values: Floats | None = None) -> Departures:

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..inference import Estimate
+from .checks.caution import BLOCKING, THIN, WEAK_BASELINE, Caution
 from .compare import Comparison, Recommendation
 from .diagnostics import Diagnostics
 from .interval import Interval
 from .pooling import LoggerSummary
 from .positions import PositionWeights
-from .warnings import BLOCKING, THIN, Caution
 
 CONFIDENCE = 0.95
 LOGGED = "logged"
@@ -74,6 +74,15 @@ class Assessment:
         """Against the baseline, unless it is that."""
         found = (c for c in self.comparisons if (c.target, c.baseline) == (name, self.baseline))
         return next(found, None)
+
+    @property
+    def has_weak_baseline(self) -> bool:
+        """Whether a warning says that any target would beat the baseline too easily."""
+        own = (one.warnings for one in self.targets if one.name == self.baseline)
+        return any(warning.code in WEAK_BASELINE for raised in own for warning in raised)
+
+    def __contains__(self, name: object) -> bool:
+        return any(target.name == name for target in self.targets)
 
     def __getitem__(self, name: str) -> TargetResult:
         return {target.name: target for target in self.targets}[name]

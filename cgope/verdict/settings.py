@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ..estimators import BUILT_IN, Estimator, dm
+from .checks.caution import Caution
 from .parts import MAIN
 from .results import LOGGED
-from .warnings import Caution
 
 
 @dataclass(frozen=True)

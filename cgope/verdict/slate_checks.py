@@ -3,57 +3,13 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.special import pdtr
 
 from ..data.candidates import Candidates
 from ..data.exposure import merge
 from ..data.log import Log
 from ..data.slates import Slates
-from .tuning import FALSE_ALARM, MAX_REPEATED
-from .warnings import Caution, percent
-
-MIN_SLATES, NEARLY_ALL = 20, 0.98
-
-
-def about_rewards(log: Log, untested_weights: bool) -> Iterator[Caution]:
-    if (slates := log.slates) is None or slates.counts.max() == 1:
-        return
-    values, counts = np.unique(log.rewards, return_counts=True)
-    unusual = log.rewards != values[counts.argmax()]
-    highest, lowest = (one.reduceat(log.rewards, slates.starts) for one in (np.maximum, np.minimum))
-    equal = (highest == lowest)[(slates.counts > 1) & (slates.totals(unusual) > 0)]
-    if len(equal) >= MIN_SLATES and equal.mean() >= NEARLY_ALL:
-        yield Caution(
-            "copied_rewards",
-            "Within a request, the slots nearly always have the same reward, so it looks like one "
-            "reward for the whole slate, copied to each. Every item then gets credit for the "
-            "others, and the lift is wrong. Give the reward to the item that earned it, and 0 to "
-            "the rest.",
-        )
-    elif values[counts.argmax()] == 0 and _exclude_each_other(slates, 1.0 * unusual):
-        finding = (
-            "Two rewards in one request are far rarer than chance would have it. If users stop at "
-            "their first click, a better item takes clicks from those beside it. Lifts are then "
-            "overstated, and a mere reordering may gain nothing."
-        )
-        if untested_weights:
-            yield Caution(
-                "position_mismatch",
-                f"{finding} Position weights do not allow for that, and this log is not random "
-                "enough to test them. Leave out --position-weights, or log a random slice.",
-            )
-        else:
-            yield Caution("competing_items", f"{finding} Confirm a verdict online.")
-
-
-def _exclude_each_other(slates: Slates, rewarded: np.ndarray) -> bool:
-    """Users differ in keenness, which makes pairs of rewards commoner. Here they are under half."""
-
-    def pairs(values: np.ndarray) -> float:
-        return float((slates.totals(values) ** 2 - slates.totals(values**2)).sum() / 2)
-
-    rates = np.bincount(slates.slots, rewarded) / np.maximum(np.bincount(slates.slots), 1)
-    return bool(pdtr(pairs(rewarded), pairs(rates[slates.slots]) / 2) < FALSE_ALARM)
+from .checks.caution import Caution, percent
+from .tuning import MAX_REPEATED
 
 
 def about_target(log: Log, target: Candidates) -> Iterator[Caution]:

@@ -7,6 +7,7 @@ from ..data.candidates import Candidates
 from ..data.log import slot_weights
 from ..rewards.given import Predictions
 from . import leaks, randomisation, slate_checks
+from .checks.caution import Caution
 from .cuts import WHOLE, Key, events_of
 from .diagnostics import Diagnostics, proxy_distances
 from .facts import LogFacts
@@ -26,7 +27,6 @@ from .split import Earnings, modelled_earnings
 from .support import supported_by, whereabouts
 from .tuning import MIN_GROUPS
 from .views import LogView, TargetView
-from .warnings import Caution
 
 
 class Modelling(NamedTuple):

@@ -14,6 +14,7 @@ from ..replay import model_is_fitted
 from ..runtime.totals import sums_by
 from ..runtime.validation import Floats, Ints, Unavailable
 from .bounds import bound_terms
+from .checks import traps
 from .cuts import WHOLE, Cut, Key, cuts_of
 from .diagnostics import Figures
 from .estimates import Found, estimator_totals
@@ -79,6 +80,7 @@ class Totals(NamedTuple):
     log: dict[Key, LogTotals]
     systems: dict[str, dict[Key, SystemTotals]]
     earnings: dict[str, tuple[Earnings, Earnings]]  # by target: its own, and the baseline's
+    traps: traps.Tallies
 
 
 def totals_of(job: Job, part: Part) -> Totals:
@@ -86,8 +88,10 @@ def totals_of(job: Job, part: Part) -> Totals:
     log, baseline, systems = view.log, job.settings[MAIN].baseline, {}
     beyond_usual = log.rewards - slot_weights(log) * job.appeals[MAIN]
     shown = {LOGGED: Shown(np.ones(len(log), bool), beyond_usual)}
+    weights = {}
     for name in view.replays:
-        systems[name], shown[name] = _of_system(job, TargetView(view, name), cuts)
+        systems[name], shown[name] = _of_system(job, target := TargetView(view, name), cuts)
+        weights[name] = target.support.weights
     given = log.items, len(job.shared.columns.effects), job.census.n_events
     earnings = {
         name: (shown[name].against(base, *given), base.against(shown[name], *given))
@@ -95,7 +99,10 @@ def totals_of(job: Job, part: Part) -> Totals:
         if name != baseline and (base := shown.get(baseline))
     }
     groups = log.groups if job.census.n_parts == 1 else None
-    return Totals(groups, {cut.key: _of_log(job, view, cut) for cut in cuts}, systems, earnings)
+    of_log = {cut.key: _of_log(job, view, cut) for cut in cuts}
+    return Totals(
+        groups, of_log, systems, earnings, traps.tally(part, log, job.census, weights, given[1])
+    )
 
 
 def _rewards(job: Job, cut: Cut) -> list[str]:

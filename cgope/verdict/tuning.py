@@ -84,8 +84,6 @@ SLOTS_WITH_OWN_EFFECT = 20
 # Below these sizes the normal approximation behind the interval is poor.
 MIN_REWARDED_EVENTS, MIN_EFFECTIVE_EVENTS, MIN_GROUPS = 100, 100, 30
 MIN_EFFECTIVE_REWARDS = 50
-# An honest log fails a test of randomisation with at most this chance. A run makes a dozen.
-FALSE_ALARM = 1e-4
 # A departure must also be large enough to matter, since rounded probabilities cause small ones.
 MIN_PROPENSITY_GAP, MIN_WEIGHT_GAP, MIN_CORRELATION = 0.05, 0.02, 0.02
 # The uniform sample, on which the tests run. There the least correlation that matters is six

@@ -7,6 +7,7 @@ from ..runtime.validation import InputError
 from . import leaks, pooling, slate_checks, warnings
 from .appraisal import Appraisal, Modelled, appraise, observed
 from .bounds import assumption_free_bounds
+from .checks.caution import Caution, causes
 from .cuts import WHOLE, events_of
 from .diagnostics import Diagnostics
 from .estimates import finished
@@ -17,7 +18,6 @@ from .results import TargetResult
 from .study import Study
 from .totals import SystemTotals
 from .tuning import NO_MASS
-from .warnings import Caution
 
 
 def valued(scope: Scope, name: str, of_log: list[Caution]) -> tuple[TargetResult, Appraisal]:
@@ -50,17 +50,20 @@ def valued(scope: Scope, name: str, of_log: list[Caution]) -> tuple[TargetResult
         blend=side.uncertain.estimate if settings.weighted else None,
         bounds=bounds,
         weight_counts=totals.weight_counts.tolist() if settings.weighted else [],
-        warnings=[
-            *scope.findings.origin.target_warnings.get(name, ()),
-            *of_log,
-            *further,
-            *slate_checks.about_empty(empty, scope.n, scope.log.n_requests < scope.n, is_gain),
-            *study.warnings[scope.reward],
-            *leaks.about_segments(column, column in study.leaked_segments, False),
-            *warnings.about_target(
-                measured, blame_is_placed=bool(scope.facts.checks.loggers_agree)
-            ),
-        ],
+        warnings=causes(
+            [
+                *scope.findings.origin.target_warnings.get(name, ()),
+                *of_log,
+                *scope.findings.traps.about(name, scope.reward),
+                *further,
+                *slate_checks.about_empty(empty, scope.n, scope.log.n_requests < scope.n, is_gain),
+                *study.warnings[scope.reward],
+                *leaks.about_segments(column, column in study.leaked_segments, False),
+                *warnings.about_target(
+                    measured, blame_is_placed=bool(scope.facts.checks.loggers_agree)
+                ),
+            ]
+        ),
     )
     return result, side
 

@@ -1,8 +1,8 @@
 """The warnings that a log and a target's diagnostics call for."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
+from .checks.caution import Caution, percent
 from .diagnostics import Diagnostics
 from .levels import Agreement, Evidence
 from .tuning import (
@@ -14,30 +14,6 @@ from .tuning import (
 )
 
 MUCH_UNSUPPORTED = 0.2
-# These say that the input is not what it claims to be.
-SUSPICIONS = {
-    *("propensity_mismatch", "target_leak", "prediction_leak", "context_leak"),
-    *("position_mismatch", "position_shift", "copied_rewards", "repeated_items"),
-    *("position_gaps", "rank_as_score", "rank_and_score", "segment_leak"),
-}
-# These say that there are too few events.
-THIN = {"few_rewards", "few_groups", "few_effective_events", "skewed_rewards"}
-# With any of these the verdict is undecided.
-BLOCKING = SUSPICIONS | THIN | {"deterministic_logger", "unlinked_loggers", "model_only"}
-
-
-class Caution(NamedTuple):
-    code: str
-    message: str
-
-
-def about_input(dropped: dict[str, int]) -> Iterator[Caution]:
-    if dropped:
-        causes = "; ".join(f"{cause}: {count:,}" for cause, count in dropped.items())
-        yield Caution(
-            "dropped_requests",
-            f"Faulty requests were left out ({causes}). The values describe the other requests.",
-        )
 
 
 def about_log(usual: float, unusual: int, effective: float, groups: int) -> Iterator[Caution]:
@@ -60,7 +36,7 @@ def about_log(usual: float, unusual: int, effective: float, groups: int) -> Iter
         yield Caution(
             "few_groups",
             f"There are only {groups} independent requests or groups, too few for a reliable "
-            "interval.",
+            "interval. A user's requests are one group, unless --group names another column.",
         )
 
 
@@ -101,8 +77,9 @@ def about_target(found: Diagnostics, blame_is_placed: bool = False) -> Iterator[
         yield Caution(
             "propensity_mismatch",
             f"{text}. Either they are wrong, or the logged table lists items that could not have "
-            "been shown, or the target was built from this log. Every weighted estimate is "
-            "suspect.",
+            "been shown, or the target was built from this log, or the export left out rows "
+            "without a reward, or a user gets the same draw at each visit and the events lack a "
+            "user_id. Every weighted estimate is suspect.",
         )
     yield from _about_support(found)
     yield from _about_method(found)
@@ -192,10 +169,3 @@ def about_evidence(
         "no_ranker_scores",
         f"Much of the target is new, and the interval is wider than it need be, because {cause}.",
     )
-
-
-def percent(share: float) -> str:
-    """Never rounded to 0% or 100% unless it is that."""
-    if 1e-9 < share < 0.005:
-        return "<1%"
-    return ">99%" if 0.995 <= share < 1 - 1e-9 else f"{share:.0%}"

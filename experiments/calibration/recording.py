@@ -12,11 +12,11 @@ from cgope.proxies import Proxy
 from cgope.rewards import RewardModel
 from cgope.verdict.assess import assess
 from cgope.verdict.bounds import assumption_free_bounds, bound_terms
+from cgope.verdict.checks.caution import SUSPICIONS
 from cgope.verdict.positions import ESTIMATE
 from cgope.verdict.results import TargetResult
 from cgope.verdict.settings import Settings
 from cgope.verdict.support import in_practice, showings_of, supported_by
-from cgope.verdict.warnings import SUSPICIONS
 
 from ..environments.slates import attention
 

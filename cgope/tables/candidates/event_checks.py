@@ -5,7 +5,7 @@ from itertools import permutations
 import numpy as np
 
 from ...runtime.validation import Flags, Floats, InputError
-from ..events import Events
+from ..events import Events, padding_hint
 from ..invalid_requests import Faults
 from .list_checks import ROUNDING_TOLERANCE
 from .stored import ListTable
@@ -27,6 +27,7 @@ def check_shown(events: Events, logged: ListTable, faults: Faults) -> None:
             f"{events.place('item_id', event)}: the shown item {events.items.label(event)!r} "
             f"{state} its candidates in {logged.label}; list it there with its probability, "
             f"in enough digits that it does not round to 0{logged.join.masks.remark}{several}"
+            f"{padding_hint(events.roles)}"
         )
 
     impossible = ~logged.listed

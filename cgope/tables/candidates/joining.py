@@ -61,6 +61,8 @@ class Join:
             self._slots = sorted_set(slots[slots >= 0])
             self.of_event, self.n_lists = _find(self._slots, slots), len(self._slots)
         self.unused_rows, self._any_key = 0, False
+        self.n_rows = self.unmatched_rows = 0  # the latter have a key that no event has
+        self.is_by_request = ours is events.requests
         self._requests: set[str] = set()
         self.positions: set[str] = set()
         self._unequal, self._first_unequal = np.zeros(self._n_keys + 1, bool), ""
@@ -72,8 +74,10 @@ class Join:
             keys = self._keys_of(table)
             if (used := keys < self._n_keys).any():
                 self._any_key = True
+            self.n_rows += len(used)
             if not used.all():
                 self.unused_rows += int((~used).sum())
+                self.unmatched_rows += int((~used).sum())
                 table, keys = table.take(np.flatnonzero(used)), keys[used]
             if len(table):
                 part = self._unmasked(self._row_per_candidate(table, keys))

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from ...runtime.validation import Flags, Floats, InputError
+from ..padding import PADDING
 from ..table import Table
 from .policies import Policy
 
@@ -14,7 +15,6 @@ MASKED = -0.99e9  # -1e9, perhaps added to a score
 LARGE = 1e6  # where most scores are beyond this, such as negated times, -1e9 is a score too
 LOWEST_HALF = float(np.finfo(np.float16).min)
 ABSENT = "Candidates of {} that were masked or were padding, and count as absent"
-PADDING = pa.array(["-1"])
 
 
 def has_masks(scores: Floats) -> bool:

@@ -18,7 +18,9 @@ from .stored import ListTable
 NAMED_LIKE_A_RANK = r"(^|_)(rank|ranking|rnk|position|pos|row_number)(_|$)"
 # No ranker gives whole numbers to so many lists of such a size, but a person may to a few.
 MANY_LISTS, MIN_SIZE = 10, 3
-MAX_WITH_GAPS = 0.01  # of the requests
+NAMED_LIKE_A_DISTANCE = r"^(?!neg|minus)(.*_)?(dist|distances?|l2)$"
+# Of the slots, where a ranking could be shifted by them, and in any log. A few rows get lost.
+MAX_SHIFTING_GAPS, MAX_GAPS = 0.05, 0.1
 
 Finding = tuple[str, str]
 
@@ -38,6 +40,13 @@ def about_scores(name: str, lists: ListTable, events: Events) -> Iterator[Findin
         code = "rank_as_score" if (sizes >= MIN_SIZE).sum() >= MANY_LISTS else "scores_like_ranks"
         finding = f"The scores of {name} count up like ranks."
         yield code, f"{finding} {advice} If the highest is, negate them and pass those as ranks."
+    if re.search(NAMED_LIKE_A_DISTANCE, normal(column)):
+        yield (
+            "distance_as_score",
+            f"The scores of {name} are its column {column!r}, which is named like a distance. The "
+            "highest score comes first, so the farthest item would be shown. Negate the distances, "
+            "and name that column score.",
+        )
     if any(one.against_ranks for one in lists.patterns):
         yield (
             "rank_and_score",
@@ -85,25 +94,38 @@ class Gaps(NamedTuple):
     n_requests: int
     with_gaps: int  # that lack a position above one that they have
     by_position: dict[str, int]  # those that have it
+    missing: int  # such slots
 
     @classmethod
     def of(cls, slates: Slates) -> "Gaps":
-        has_gap = np.maximum.reduceat(slates.slots, slates.starts) >= slates.counts
+        missing = np.maximum.reduceat(slates.slots, slates.starts) + 1 - slates.counts
         counts = np.bincount(slates.slots, minlength=len(slates.positions)).tolist()
-        return cls(
-            len(has_gap), int(has_gap.sum()), dict(zip(slates.positions, counts, strict=True))
-        )
+        by_position = dict(zip(slates.positions, counts, strict=True))
+        return cls(len(missing), int((missing > 0).sum()), by_position, int(missing.sum()))
 
 
-def about_gaps(gaps: Gaps) -> Iterator[Finding]:
-    """For a ranking, whose item for a slot is lost where the request lacks that slot."""
-    if gaps.with_gaps > MAX_WITH_GAPS * gaps.n_requests:
-        rarest = min(list(gaps.by_position)[:-1], key=gaps.by_position.__getitem__)
-        yield (
-            "position_gaps",
-            f"{gaps.with_gaps:,} of {gaps.n_requests:,} requests lack a position above one that "
-            f"they have, such as {rarest!r}. A ranking's item for that slot is then left out, and "
-            "not moved down. If the system skips such slots, or counts from 0 in some requests, "
-            "number each request's events 1, 2, 3 and so on. If events are missing, give the "
-            "target a position column.",
-        )
+def about_gaps(gaps: Gaps, of_ranking: bool) -> Iterator[Finding]:
+    """A ranking's item for a slot is lost where the request lacks that slot."""
+    n_slots = gaps.missing + sum(gaps.by_position.values())
+    if gaps.missing <= (MAX_SHIFTING_GAPS if of_ranking else MAX_GAPS) * n_slots:
+        return
+    rarest = min(list(gaps.by_position)[:-1], key=gaps.by_position.__getitem__)
+    shifted = (
+        " A ranking's item for that slot is left out, and not moved down. If the system skips such "
+        "slots, or counts from 0 in some requests, number each request's events 1, 2, 3 and so on."
+    )
+    yield (
+        "position_gaps",
+        f"{gaps.with_gaps:,} of {gaps.n_requests:,} requests lack a position above one that they "
+        f"have, such as {rarest!r}. If rows without a reward were dropped, every value is too "
+        f"high: export each shown item, clicked or not.{shifted * of_ranking}",
+    )
+
+
+def about_unnamed_loggers(names: list[str]) -> Finding:
+    return (
+        "mixed_baseline",
+        f"The events name several loggers, such as {names[0]!r} and {names[1]!r}, and one table "
+        "stands for them all. The logged system is then their mixture, which is no system that you "
+        "would keep. Give each one's table with --logged NAME=FILE, and name the --baseline.",
+    )

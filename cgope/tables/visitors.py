@@ -1,0 +1,61 @@
+"""The events' columns that say who made a request, and when."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..runtime.validation import Floats, InputError, Ints
+from .options import Roles
+from .table import Ids, Table
+from .times import times_of
+
+NULL = pa.array(["NULL"])
+LATEST = 1e100  # no time, and too large to compute with
+
+
+def keys_of(labels: pa.Array) -> np.ndarray:
+    """A hash of each, which is the same in every partition."""
+    return pd.util.hash_array(labels.to_numpy(zero_copy_only=False), categorize=False)
+
+
+def users_of(table: Table, column: str, requests: Ids) -> Ids:
+    """A request without a user is a user of its own."""
+    users = table.ids(column, loosely=True)
+    if not (anonymous := (users.codes < 0) | (users.among(NULL) == 0)).any():
+        return users
+    # No id that was read starts with a space.
+    own = pc.binary_join_element_wise("", requests.labels.cast(pa.string()), " ")
+    codes = np.where(anonymous, len(users.labels) + np.maximum(requests.codes, 0), users.codes)
+    return Ids(codes, pa.concat_arrays([users.labels.cast(pa.string()), own]))
+
+
+def request_times(
+    table: Table, roles: Roles, metrics: Collection[str], requests: Ids, rows: Ints
+) -> Floats | None:
+    """For these rows, which are in order of request: the earliest time of each one's request.
+
+    A column that is merely called `time` may be something else, and is then not used.
+    """
+    if (column := roles.found.get("time")) is None or column in map(table.find, metrics):
+        return None
+    try:
+        times = _times(table.only(column).take(rows), column)
+    except InputError:
+        if roles.has_named("time"):
+            raise
+        return None
+    starts = np.flatnonzero(np.diff(requests.codes[rows], prepend=-1))
+    times = np.fmin.reduceat(np.where(np.abs(times) < LATEST, times, np.nan), starts)
+    return None if np.isnan(times).all() else times.repeat(np.diff(starts, append=len(rows)))
+
+
+def _times(table: Table, column: str) -> Floats:
+    values = table.values(column)
+    if pa.types.is_timestamp(values.type):
+        ticks = values.cast(pa.int64()).cast(pa.float64(), safe=False).to_numpy()
+        return ticks / {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[values.type.unit]
+    times = None if table.is_number(column) else times_of(table, column, table.ids(column))
+    return table.numbers(column) if times is None else times

@@ -1,0 +1,126 @@
+"""Signs that the export chose or repeated rows."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
+
+from ...data.log import Log, request_numbers
+from ...data.visits import Visits
+from ...runtime.validation import Floats, Ints
+from ...tables.invalid_requests import MOST_DROPPED, Losses
+from .caution import Caution, percent
+from .significance import FALSE_ALARM
+
+SAMPLED_REQUESTS = 200_000
+MIN_KINDS = 20  # of copied requests; fewer can agree by chance
+SMALL_SHARE = 0.05  # of the rows, which any export may lose or repeat
+MATERIAL = 0.01  # of the events or the rewards
+
+
+class Requests(NamedTuple):
+    """A sample that keeps copies together. Requests that are alike in all count as one entry."""
+
+    kinds: np.ndarray  # a hash of all that was known before the reward
+    rewards: Floats  # a number that equal rewards in equal slots share; 0 for none
+    counts: Ints
+
+
+def sample_requests(log: Log, visits: Visits, n_requests: int) -> list[Requests]:
+    """Of one part, where the whole log has so many."""
+    slots = np.zeros(len(log), np.int64) if log.slates is None else log.slates.slots
+    context = np.einsum("ij,j->i", log.contexts, np.sqrt(2 + np.arange(log.contexts.shape[1])))
+    known = log.items, slots, context, log.propensities, visits.users, visits.times
+    hashes = np.zeros(len(log), np.uint64)
+    for column in (one for one in (*known, visits.request_ids) if one is not None):
+        hashes = pd.util.hash_array(hashes ^ pd.util.hash_array(column))
+    starts = np.flatnonzero(np.diff(request_numbers(log), prepend=-1))
+    kinds = np.add.reduceat(hashes, starts)
+    rewards = np.add.reduceat(log.rewards * np.sqrt(2 + slots), starts)
+    sampled = kinds / 2.0**64 < SAMPLED_REQUESTS / n_requests
+    return [_merged(kinds[sampled], rewards[sampled], np.ones(sampled.sum(), np.int64))]
+
+
+def _merged(kinds: np.ndarray, rewards: Floats, counts: Ints) -> Requests:
+    order = np.lexsort([rewards, kinds])
+    kinds, rewards = kinds[order], rewards[order]
+    is_first = np.append(True, (kinds[1:] != kinds[:-1]) | (rewards[1:] != rewards[:-1]))
+    starts = np.flatnonzero(is_first[: len(order)])
+    return Requests(kinds[starts], rewards[starts], np.add.reduceat(counts[order], starts))
+
+
+def repeated_rows(sample: list[Requests]) -> Caution | None:
+    """Like requests occur in any log. Copies also agree in their rewards, or come in multiples."""
+    kinds, rewards, counts = _merged(*map(np.concatenate, zip(*sample, strict=True)))
+    _, kind, outcomes = np.unique(kinds, return_inverse=True, return_counts=True)
+    has_twin, paid = np.bincount(kind, counts)[kind] > 1, rewards != 0
+    agree = (outcomes[kind] == 1)[has_twin & paid]
+    extra = max((counts - 1)[own].sum() / max(counts[own].sum(), 1) for own in (paid, ~paid))
+    are_copies = len(agree) >= MIN_KINDS and agree.mean() > 0.9 and extra > SMALL_SHARE
+    if not (are_copies or (len(counts) >= MIN_KINDS and np.gcd.reduce(counts) > 1)):
+        return None
+    return Caution(
+        "repeated_rows",
+        f"{percent(1 - len(counts) / counts.sum())} of the requests are copies of another, with "
+        "the same items, context and rewards. A join on a key that is not unique does that, as "
+        "does a day that was exported twice. Each copy would count as new evidence. Remove the "
+        "duplicates; if they are distinct requests, give each a request_id and its exact time.",
+    )
+
+
+def unrewarded_left_out(losses: Losses) -> Caution | None:
+    """A reward that is never 0 may be a watch time, but then the other requests have events too."""
+    share = losses.unmatched_rows / max(losses.logged_rows, 1)
+    if losses.without_reward or share <= MOST_DROPPED:
+        return None
+    return Caution(
+        "rewarded_requests_only",
+        f"No event has a reward of 0, and {percent(share)} of the logged table's rows belong to "
+        "requests without an event. If the export kept only what was clicked or bought, every "
+        "value is wrong: export each shown item, with 0 for no reward. If the requests were "
+        "sampled by chance, filter the logged table to them too.",
+    )
+
+
+def dropped_requests(dropped: Mapping[str, int], losses: Losses) -> Caution | None:
+    if not dropped:
+        return None
+    counts = "; ".join(f"{cause}: {count:,}" for cause, count in dropped.items())
+    finding = f"Faulty requests were left out ({counts})."
+    if not (bias := _bias(dropped, losses)):
+        return Caution("dropped_requests", f"{finding} The values describe the other requests.")
+    return Caution(
+        "biased_dropping",
+        f"{finding} {bias}, so the rest is not the traffic. Mend those rows instead of dropping "
+        "them: write 0 for no reward, and list a fallback where a target has no candidates.",
+    )
+
+
+def _bias(dropped: Mapping[str, int], losses: Losses) -> str:
+    if (share := sum(dropped.values()) / losses.n_requests) > MOST_DROPPED:
+        return f"They are {percent(share)} of all"
+    if (share := losses.without_outcome / losses.n_events) > SMALL_SHARE:
+        return f"{percent(share)} of the events have a missing outcome"
+    if (share := dropped.get("no target candidates", 0) / losses.n_requests) > SMALL_SHARE:
+        return f"A target has nothing to show at {percent(share)} of the requests"
+    if _rewards_differ(losses.rewards):
+        return "Their rewards differ from the others'"
+    return "They show other items than the rest" if _items_differ(losses.by_item) else ""
+
+
+def _rewards_differ(moments: Floats) -> bool:
+    (count, total, squares), (n_dropped, of_dropped, _) = moments.sum(axis=0), moments[1]
+    excess = of_dropped - n_dropped * total / count
+    # The slots of a request depend on each other, for which the 2 allows.
+    is_clear = chdtrc(1, excess**2 / (2 * n_dropped * squares / count or 1)) < FALSE_ALARM
+    return bool(is_clear and abs(excess) > MATERIAL * total)
+
+
+def _items_differ(by_item: Ints) -> bool:
+    shown, share = by_item.sum(axis=0), by_item[1].sum() / by_item.sum()
+    expected, dropped = share * shown[shown > 0], by_item[1, shown > 0]
+    statistic = np.sum((dropped - expected) ** 2 / (expected + 1))
+    is_clear = chdtrc(len(expected), statistic) < FALSE_ALARM
+    return bool(is_clear and np.abs(dropped - expected).sum() / 2 > MATERIAL * shown.sum())

@@ -1,0 +1,123 @@
+"""The gate's own rules, and the command's exit status."""
+
+import errno
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+from simulated import Answer, at, clicks, events, only, places, show, table
+from sklearn.linear_model import LogisticRegression
+
+import cgope
+from cgope import cli
+
+RNG = np.random.default_rng(0)
+SCORES = RNG.normal(-1.5, 1, (2500, 6))
+SHOWN = show(SCORES, 1, 1, RNG)
+EVENTS = events(SHOWN, clicks(RNG, expit(at(SCORES, SHOWN))), age=RNG.random(len(SHOWN)))
+LOGGED, SHARP, SHARPER = (table(SCORES, one) for one in (1, 0.3, 0.1))
+POOR = table(only(SCORES, places(SCORES) >= 2), 0.3)
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tables = {"events": EVENTS, "logged": LOGGED, "sharp": SHARP, "sharper": SHARPER, "poor": POOR}
+    for name, rows in tables.items():
+        rows.to_parquet(name)
+    given = "evaluate --events events --logged logged --estimators IPS --target sharp"
+    return lambda words: cli.main(f"{given} {words}".split())
+
+
+@pytest.mark.parametrize(
+    ("words", "status"),
+    [
+        ("--target sharper --require better", 0),
+        ("--target poor --require better", 1),
+        ("--target poor --require-any better", 0),
+        ("--target poor --require-any --require better", 0),
+        ("--target poor --require-any better --require reward>-0.5", 0),
+        ("--target poor --require-any better --require reward>-0.01", 1),
+        ("--target poor --require-any reward>0.5", 1),
+        ("--target poor --require-any", 2),
+        ("--target poor --baseline poor --require better", 0),
+    ],
+)
+def test_require_needs_every_target_and_require_any_one(command, words, status, capsys):
+    assert command(words) == status
+    assert ["PASS:", "FAIL:", ""][status] in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("lines", "status"),
+    [
+        ("require_any: [better]", 0),
+        ("require_any: true\nrequire: better", 0),
+        ("require_any: false\nrequire: better", 1),
+        ("require_any:", 2),
+    ],
+)
+def test_require_any_in_a_config(command, tmp_path, lines, status):
+    (tmp_path / "gate.yaml").write_text(lines)
+    assert command("--target poor --config gate.yaml") == status
+
+
+@pytest.mark.parametrize("error", [MemoryError(), KeyError("x"), OSError(errno.ENOSPC, "full")])
+def test_a_crash_is_no_failed_gate(command, monkeypatch, error, capsys):
+    def crash(*_):
+        raise error
+
+    monkeypatch.setattr("cgope.commands.evaluate.examine", crash)
+    assert command("--require better") == 3
+    assert capsys.readouterr().err
+
+
+def test_the_mixture_of_two_loggers_is_no_baseline():
+    rng = np.random.default_rng(1)
+    random = rng.random(len(SCORES)) < 0.4
+    shown = np.where(random[:, None], show(0 * SCORES, 1, 1, rng), show(SCORES, 1, 0.3, rng))
+    names = np.where(random, "random", "production")
+    log = events(shown, clicks(rng, expit(at(SCORES, shown))), logger=names)
+    both = {"production": SHARP, "random": table(0 * SCORES, 1).drop(columns="score")}
+    as_one = table(np.where(random[:, None], 0, SCORES), 0.3).drop(columns="score")
+    between = table(SCORES, 0.6)
+    assert Answer(log, both, between, side_by_side=True, baseline="production").verdict == "worse"
+    for unnamed in Answer(log, both, between, side_by_side=True), Answer(log, as_one, between):
+        assert unnamed.best.lift_low > 0 and not unnamed.passes
+        assert "--baseline" in unnamed.warnings["mixed_baseline"]
+    assert Answer(log, both, SHARPER, side_by_side=True, baseline="production").passes
+
+
+def test_a_baseline_with_empty_slots_is_not_beaten():
+    shown = show(SCORES, 3, 1, np.random.default_rng(2))
+    log = events(shown, clicks(RNG, expit(at(SCORES, shown))))
+    targets = {"short": table(only(SCORES, places(SCORES) < 2)), "new": table(SCORES)}
+    options = {"logged_temperature": 1, "temperature": 0, "estimators": "IPS", "require": "better"}
+    result = cgope.evaluate(log, table(SCORES), targets, baseline="short", **options)
+    assert result["new"].recommended.lift_low > 0
+    assert result["new"].recommended.verdict == "undecided" and not result.passed
+
+
+@pytest.mark.parametrize(("sign", "met"), [(">=", True), ("<=", True), (">", False), ("<", False)])
+def test_a_lift_of_0_is_at_least_0(sign, met):
+    assert Answer(EVENTS, LOGGED, LOGGED, require=[f"reward{sign}0%"]).passes == met
+
+
+def test_a_result_knows_its_targets_and_a_metric_may_be_called_min():
+    result = Answer(EVENTS.assign(min=EVENTS.age), LOGGED, SHARP, metrics=["min"]).result
+    assert "new" in result and "other" not in result
+    assert not result.metrics["min"].minimize
+
+
+def test_the_seed_moves_no_verdict_on_a_users_model():
+    options = {"context": ["age"], "reward_model": LogisticRegression()}
+    first, second = (Answer(EVENTS, LOGGED, POOR, seed=seed, **options).best for seed in (0, 1))
+    assert first.parts == second.parts
+
+
+def test_a_blocked_target_is_tied_with_nothing():
+    paid = EVENTS.loc[EVENTS.reward == 1, ["request_id", "item_id"]].assign(probability=1.0)
+    leaked = pd.concat([paid, SHARP[~SHARP.request_id.isin(paid.request_id)]]).drop(columns="score")
+    result = cgope.evaluate(EVENTS, LOGGED, {"new": SHARP, "leaked": leaked}, estimators="IPS")
+    assert "target_leak" in dict(result["leaked"].warnings) and not result.tied_with_best
