@@ -243,8 +243,9 @@ def words(tmp_path):
     ("options", "status"),
     [
         ([], 0),
-        (["--require=better"], 0),
-        (["--require=better", "--metric=returns:min", "--require=returns < 0"], 1),
+        (["--require=better"], 1),
+        (["--require-any=better"], 0),
+        (["--require-any=better", "--metric=returns:min", "--require-any=returns < 0"], 1),
         (["--require=reward>-1%", "--baseline=good"], 1),  # which would meet it itself
         (["--require=reward>-100", "--group=device"], 1),  # blocked
         (["--require=reward>-100", "--estimators=DM", "--require=worse"], 2),

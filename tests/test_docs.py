@@ -37,7 +37,7 @@ def test_the_sql_gives_tables_that_evaluate_reads():
     events, logged, new, items = example().values()
     warehouse = {
         "impressions": events.drop(columns="reward").assign(
-            day="2026-03-02", user_id=1, device="", country=""
+            day="2026-03-02", time=0, user_id=1, device="", country=""
         ),
         "clicks": pd.concat([events.query("reward == 1")] * 2)[["request_id", "item_id"]],
         "candidate_log": logged.assign(score=1),

@@ -190,7 +190,7 @@ TRAPS = {
         False,
     ),
     "idle_temperature": (None, top(1), {"temperature": 1}, False),
-    "competing_items": (first_click, SHOP.ranking(OLD), {}, False),
+    "competing_items": (first_click, SHOP.ranking(OLD), {}, True),
     "none by position": (None, top(1), {}, False),
     "none with ranks that agree": (None, top(1).rename(columns={"position": "rank"}), {}, False),
 }
@@ -216,7 +216,7 @@ def test_position_weights_need_an_unseen_item_to_earn_nothing(rewards):
 def test_untested_weights_give_no_verdict_where_users_stop_at_a_click():
     events = first_click(SHOP.events(800, OLD, 0))
     result = judge(events, SHOP.ranking(OLD), SHOP.ranking(OLD, -1), 0, position_weights=WEIGHTS)
-    assert "position_mismatch" in codes(result)
+    assert "competing_items" in codes(result) and result["target"].blocked
 
 
 FEW = SHOP.events(30, OLD, 1)

@@ -12,12 +12,13 @@ import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tables import as_lists, assert_expected, evaluate, example
+from tables import as_lists, assert_expected, evaluate, example, flags
 from test_refusals import FAULTS, refusal
 from threadpoolctl import threadpool_limits
 from worlds import seeds
 
 import cgope
+from cgope import cli
 from cgope.commands.shop import single_items
 from cgope.data import batches, candidates
 from cgope.runtime import spill, threads
@@ -175,7 +176,8 @@ def test_a_full_temporary_folder_is_named(tmp_path, capsys, monkeypatch):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr(spill.tempfile.SpooledTemporaryFile, "write", full)
-    assert "set TMPDIR" in refusal(tmp_path, capsys, example())
+    assert cli.main(flags(tmp_path, example())) == 3
+    assert "set TMPDIR" in capsys.readouterr().err
 
 
 words = st.text("ab\x00é", max_size=20)

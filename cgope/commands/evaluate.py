@@ -220,10 +220,9 @@ def examine(
     )
     own = {name: [Caution(*one) for one in found] for name, found in whole.suspicions.items()}
     of_log = [name for name in own if name == "events" or name in whole.survey.random]
-    losses = whole.survey.losses
-    lost = export.dropped_requests(whole.survey.dropped, losses), export.unrewarded_left_out(losses)
+    lost = export.about_losses(whole.survey.dropped, whole.survey.losses)
     origin = Origin(
-        warnings=[*filter(None, lost), *(one for name in of_log for one in own.pop(name))],
+        warnings=[*lost, *(one for name in of_log for one in own.pop(name))],
         has_logged_lists=whole.has_logged_lists,
         context_names=names_of(whole.survey.contexts),
         position=whole.survey.position,

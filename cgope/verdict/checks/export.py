@@ -84,30 +84,41 @@ def unrewarded_left_out(losses: Losses) -> Caution | None:
     )
 
 
-def dropped_requests(dropped: Mapping[str, int], losses: Losses) -> Caution | None:
+def dropped_requests(dropped: Mapping[str, int]) -> Caution | None:
     if not dropped:
         return None
     counts = "; ".join(f"{cause}: {count:,}" for cause, count in dropped.items())
-    finding = f"Faulty requests were left out ({counts})."
-    if not (bias := _bias(dropped, losses)):
-        return Caution("dropped_requests", f"{finding} The values describe the other requests.")
+    return Caution(
+        "dropped_requests",
+        f"Faulty requests were left out ({counts}). The values describe the other requests.",
+    )
+
+
+def biased_dropping(dropped: Mapping[str, int], losses: Losses) -> Caution | None:
+    if not (dropped and (bias := _bias(dropped, losses))):
+        return None
     return Caution(
         "biased_dropping",
-        f"{finding} {bias}, so the rest is not the traffic. Mend those rows instead of dropping "
+        f"{bias}, so what is left is not the traffic. Mend the faulty rows instead of dropping "
         "them: write 0 for no reward, and list a fallback where a target has no candidates.",
     )
 
 
+def about_losses(dropped: Mapping[str, int], losses: Losses) -> list[Caution]:
+    found = dropped_requests(dropped), biased_dropping(dropped, losses), unrewarded_left_out(losses)
+    return [one for one in found if one]
+
+
 def _bias(dropped: Mapping[str, int], losses: Losses) -> str:
     if (share := sum(dropped.values()) / losses.n_requests) > MOST_DROPPED:
-        return f"They are {percent(share)} of all"
+        return f"{percent(share)} of the requests were dropped"
     if (share := losses.without_outcome / losses.n_events) > SMALL_SHARE:
         return f"{percent(share)} of the events have a missing outcome"
     if (share := dropped.get("no target candidates", 0) / losses.n_requests) > SMALL_SHARE:
         return f"A target has nothing to show at {percent(share)} of the requests"
     if _rewards_differ(losses.rewards):
-        return "Their rewards differ from the others'"
-    return "They show other items than the rest" if _items_differ(losses.by_item) else ""
+        return "The dropped requests have other rewards than the rest"
+    return "The dropped requests show other items than the rest" * _items_differ(losses.by_item)
 
 
 def _rewards_differ(moments: Floats) -> bool:
