@@ -317,7 +317,9 @@ UNREAD = {
     "header=true": lambda t, path: t.to_csv(path, header=False, index=False, sep="\x01"),
     "Delta Lake table": folder_with("_delta_log/0.json", "part-0.csv"),
     "has no data files": folder_with("_SUCCESS"),
-    "only the files of one table": folder_with("a.csv", "b.csv"),
+    "only the files of one table": lambda t, path: (
+        folder_with("other.csv")(t, path) or t.to_csv(path / "events.csv")
+    ),
 }
 
 

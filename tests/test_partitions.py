@@ -265,7 +265,7 @@ def rewritten(path, change):
         (lambda p: (p["logged"] / "day=2").rename(p["logged"] / "late"), "is in no folder day="),
         (
             lambda p: rewritten(p["logged"] / "day=1", lambda t: t.drop(columns="score")),
-            "logged: the columns of the partition day=1 differ from those of day=0, in score",
+            "logged .*day=1.* has no column 'score', as other files of the table have",
         ),
         (
             lambda p: rewritten(p["events"] / "day=2", lambda t: t.assign(age="old")),

@@ -118,12 +118,12 @@ def test_an_embedding_is_read_in_parts(monkeypatch):
         features.encode(Table("items", pa.table({"e": list(values)})), ["e"], rows)
 
 
-def test_a_key_that_json_lines_give_too_late_is_refused(tmp_path, capsys):
+def test_a_key_that_json_lines_give_late_is_seen(tmp_path, capsys):
     tables = example()
     *early, last = tables["logged"].to_dict("records")
     text = "".join(json.dumps(row) + "\n" for row in [*early, last | {"position": 1}])
     with in_parts(1):
-        assert "'position' first appears" in refusal(tmp_path, capsys, tables | {"logged": text})
+        assert "has the column 'position'" in refusal(tmp_path, capsys, tables | {"logged": text})
 
 
 def test_the_order_of_rows_and_the_size_of_parts_change_nothing(shop):

@@ -91,7 +91,7 @@ def learn(
         whole_events=True,
     )
     options.check(["candidates"], others=["apply"])
-    whole, shared = as_partition(events, rereadable(logged), {}, _for_the_log(options))
+    whole, shared = as_partition(events, rereadable(logged, "logged"), {}, _for_the_log(options))
     if (described := Items.read(items, shared)) is None:
         raise InputError("learn needs --items")
     inputs = read_inputs(whole, described, shared, weighted=True, all_items=True)

@@ -22,7 +22,7 @@ from ..tables.checked import Checked, Partition, read_partition
 from ..tables.inputs import Inputs, assemble, read_inputs
 from ..tables.items import Items
 from ..tables.options import InputOptions
-from ..tables.partitions import check_headers, line_up, outline
+from ..tables.partitions import line_up, outline
 from ..tables.survey import Survey, Whole, settle, survey
 from ..verdict.parts import MAIN, Census, InMemory, Part
 
@@ -88,8 +88,8 @@ class Partitioned:
     ) -> None:
         self._partitions, self._run, self._progress, self.method = partitions, run, progress, method
         slots, headers = self._total(partial(outline, options), "Listing")
-        check_headers(headers)
-        options, listing = replace(options, slots=slots), items.listing if items else None
+        options = replace(options, slots=slots, in_partitions=headers)
+        listing = items.listing if items else None
         self._read = partial(read_partition, items=listing, options=options, weighted=weighted)
         found, self.census = self._total(partial(_surveyed, self._read, options), "Checking")
         self.whole = settle(found, items, options)

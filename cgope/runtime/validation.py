@@ -1,7 +1,8 @@
 """The package's errors, and the checks that turn arguments into trusted values."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from numbers import Integral, Real
 from typing import Any
 
@@ -21,6 +22,18 @@ class InputError(ValueError):
 
 class Unavailable(Exception):
     """An estimator cannot be computed from this input. `estimate` reports it as skipped."""
+
+
+@contextmanager
+def refusing(subject: str) -> Iterator[None]:
+    """For another library's work on a user's file or object, where any error is the input's."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        reason = " ".join(str(error).split()) or type(error).__name__
+        raise InputError(f"{subject}: {reason[:500]}") from error
 
 
 def check_number(

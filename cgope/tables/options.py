@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..runtime.threads import ahead
 from ..runtime.validation import InputError, check_choice, check_number
-from .formats.files import Source, parts
+from .formats.files import Source
 from .formats.frames import from_memory
 from .formats.listing import entries_in
 from .formats.nested import flattened
@@ -68,6 +68,7 @@ class InputOptions:
     cluster_column: str | None = None  # of the items
     whole_events: bool = False  # keep the columns that are not in use too
     slots: Slots | None = None  # of the whole log, if this is a partition
+    in_partitions: Mapping[str, Collection[str]] = field(default_factory=dict)  # columns, by table
     shared: Collection[str] = ()  # the candidate tables that all partitions read
 
     def check(self, targets: Collection[str], others: Collection[str] = ()) -> None:
@@ -140,7 +141,6 @@ class Roles:
     found: dict[str, str]
     named: dict[str, str]  # the roles that --column names
     source: Source | None = None  # of a candidate table, of which `table` is the first part
-    expected: Sequence[str] = ()
 
     @classmethod
     def read(cls, source: Source, kind: str, name: str, options: InputOptions) -> "Roles":
@@ -153,13 +153,12 @@ class Roles:
             if entry in given
         }
         named = {role: given[role] for role in ROLES[kind] if role in given} | strict
-        expected = [*ROLES[kind], *named.values(), *options.keys.values()]
         title = name if name in (kind, "candidates") else f"{kind} {name}"
         all_features = kind == "items" and not options.item_features
         selection = Selection(
             [*ROLES[kind], *named.values(), *options.further_columns(kind)],
             every=all_features or (kind == "events" and options.whole_events),
-            expected=expected,
+            elsewhere=options.in_partitions.get(name, ()),
         )
         source = source if entries_in(source) else from_memory(source, title, selection)
         table = Table.read(source, title, selection, options.decimal, whole=kind not in STREAMED)
@@ -172,15 +171,11 @@ class Roles:
         for role in ROLES[kind]:
             if role not in found and role not in taken and (own := table.find(role)):
                 found[role] = own
-        return cls(table, name, found, named, source, expected)
+        return cls(table, name, found, named, source)
 
     def parts(self, columns: Sequence[str]) -> Iterator[Table]:
         """These columns of a candidate table, in parts that have rows."""
-        skipped, label = 0, self.table.label
-        for data, files, _ in ahead(parts(self.source, label, self.expected, columns)):
-            if len(data):
-                yield replace(self.table, data=data, skipped=skipped, files=files)
-            skipped += len(data)
+        return ahead(self.table.parts(self.source, columns))
 
     def require(self, role: str, also: str = "") -> str:
         fix = f"Name yours with --column {self.name}.{role}=NAME{also}"

@@ -23,8 +23,9 @@ from .options import InputOptions, Roles, Slots
 from .slots import as_number
 
 Key = tuple[str | None, ...]
-# By table, each set of columns with a partition that has it.
-Headers = dict[str, dict[frozenset[str], str]]
+Headers = dict[
+    str, dict[str, int]
+]  # by table: its columns in use, and how many partitions have each
 
 
 def line_up(
@@ -74,24 +75,13 @@ def outline(options: InputOptions, partition: Partition) -> tuple[Slots, Headers
     """What must be known of all partitions before any is read in full. It adds up."""
     roles, headers = Roles.read(partition.events, "events", "events", options), {}
     events, faults = read_events(roles, options, weighted=False)
-    headers["events"] = roles.table.header
+    headers["events"] = roles.table.data.column_names
     for name, source in {**partition.loggers, **partition.targets}.items():
         if source is not None and name not in options.shared:
             kind = "logged" if name in partition.loggers else "target"
-            headers[name] = Roles.read(source, kind, name, options).table.header
+            headers[name] = Roles.read(source, kind, name, options).table.data.column_names
     slots = Slots(events.has_slates, dict.fromkeys(events.positions_of(faults.kept), 1))
-    return slots, {k: {frozenset(map(normal, own)): partition.name} for k, own in headers.items()}
-
-
-def check_headers(headers: Headers) -> None:
-    for table, found in headers.items():
-        (first, where), *others = found.items()
-        if others:
-            columns, elsewhere = others[0]
-            raise InputError(
-                f"{table}: the columns of the partition {elsewhere} differ from those of {where}, "
-                f"in {', '.join(sorted(first ^ columns))}; write every partition alike"
-            )
+    return slots, {name: dict.fromkeys(own, 1) for name, own in headers.items()}
 
 
 def _by_key(source: Source | None, label: str, columns: Sequence[str]) -> dict[Key, Source] | None:
@@ -121,7 +111,7 @@ def _by_key(source: Source | None, label: str, columns: Sequence[str]) -> dict[K
 def _absolute(source: Source | None, label: str) -> Source:
     """A worker has another working folder, and cannot read a stream twice."""
     if not entries_in(source):
-        return rereadable(source)
+        return rereadable(source, label)
     return [File(os.path.abspath(one.path), one.partition) for one in files_of(source, label)]  # noqa: PTH100
 
 

@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -13,13 +14,13 @@ import pyarrow.compute as pc
 
 from ..runtime.validation import Floats, InputError, Ints
 from .formats.arrow_types import LISTS, SMALL_BYTES, decimal_text, is_text, list_sizes
-from .formats.files import Source, first_part, load
+from .formats.files import Source, flaws_of, header_of, pieces_of, stacked, starts_of
 from .formats.frames import as_text
 from .formats.list_text import entries_of
-from .formats.listing import describe, entries_in, files_of
+from .formats.listing import describe, entries_in
 from .formats.nested import field_names, is_vector, vectors_as_lists
-from .formats.opening import is_json
-from .formats.selection import Selection
+from .formats.opening import reading
+from .formats.selection import Selection, roots
 from .naming import normal
 
 NO_ID = pa.array(["", "\\N"])
@@ -41,6 +42,7 @@ LONGEST_MISSING = 4
 LIST_TEXT = r"(?s)^\s*(\[.*\]|\{[^:]*\})\s*$"
 UNCLOSED = r"^[\[{][^\]})]*$"
 BRACED_GUID = r"^\{[0-9A-Fa-f]{8}-[0-9A-Fa-f-]{27}\}$"
+NO_HEADER = ". If the file has no header, save it with one (header=true in Spark), or as Parquet"
 
 
 class BadValues(InputError):
@@ -84,9 +86,10 @@ class Table:
     rows: Ints | None = None  # the file's row behind each row, where they differ
     key: str | None = None  # the column that identifies a row in messages
     origin: pa.Table | None = None  # the file's own rows, where `rows` is set
-    skipped: int = 0  # the rows of the file that come before these
-    files: Sequence[tuple[int, str]] = ()  # as in `Piece`, for the rows of `origin`
+    files: Sequence[tuple[int, str]] = ((0, ""),)  # the row of `origin` at which each starts
     header: Sequence[str] = ()  # with the columns that were not read
+    flaws: Mapping[str, str] = field(default_factory=dict)  # refusals, by a column's normal name
+    hint: str = ""  # for a message about a column that it lacks
 
     @classmethod
     def read(
@@ -101,12 +104,28 @@ class Table:
         label = f"{role} ({describe(source)})" if entries_in(source) else role
         if not isinstance(columns, Selection):
             columns = Selection(columns, every=True)
-        data, files, header = (load if whole else first_part)(source, label, columns)
-        if not header:
+        if not (pieces := list(pieces_of(source, label, columns, whole, outline=not whole))):
             raise InputError(f"{label} is empty; it needs a header and at least one row")
-        if decimal != "." and {is_json(file.path) for file in files_of(source, label)} == {True}:
-            decimal = "."
-        return cls(label, data, decimal, files=files, header=header)
+        names: dict[str, str] = {}
+        for name in chain(*(piece.data.column_names for piece in pieces), columns.elsewhere):
+            names.setdefault(normal(name), name)
+        is_headless = entries_in(source) and not any(map(columns.names, names))
+        with reading(label):
+            return cls(
+                label,
+                stacked([piece.data for piece in pieces], list(names.values())),
+                "." if all(piece.is_json for piece in pieces) else decimal,
+                files=starts_of(pieces),
+                header=header_of(pieces),
+                flaws=flaws_of(pieces, list(names.values()), label),
+                hint=NO_HEADER if is_headless else "",
+            )
+
+    def parts(self, source: Source, columns: Sequence[str]) -> Iterator["Table"]:
+        """These columns of the whole, in parts that have rows. Their types may differ."""
+        for piece in pieces_of(source, self.label, Selection(columns), whole=False):
+            if len(piece.data):
+                yield replace(self, data=stacked([piece.data], columns), files=starts_of([piece]))
 
     def __len__(self) -> int:
         return self.data.num_rows
@@ -126,15 +145,18 @@ class Table:
     def require(self, name: str, fix: str) -> str:
         if (own := self.find(name)) is None:
             found = ", ".join((self.header or self.data.column_names)[:40])
-            raise InputError(f"{self.label} has no column {name!r}; it has {found}. {fix}")
+            raise InputError(
+                f"{self.label} has no column {name!r}; it has {found}. {fix}{self.hint}"
+            )
         if not len(self):
             raise InputError(f"{self.label} is empty; it has a header but no rows")
+        self._check_whole(own)
         return own
 
     def place(self, column: str, row: int) -> str:
         """Where a value is, for a message."""
         row = int(row if self.rows is None else self.rows[row])
-        start, name = ([one for one in self.files if one[0] <= row] or [(-self.skipped, "")])[-1]
+        start, name = [one for one in self.files if one[0] <= row][-1]
         text = f"{self.label}{name and f', file {name}'}, column {column!r}, row {row - start + 1}"
         if self.key is None or self.key == column:
             return text
@@ -218,6 +240,7 @@ class Table:
 
     def numbers_or_nan(self, column: str) -> Floats:
         """For a column that the answer can do without, and that may mean something else."""
+        self._check_whole(column)
         try:
             return self.numbers(column, lenient=True)
         except InputError:
@@ -323,6 +346,7 @@ class Table:
 
     def values(self, column: str) -> pa.ChunkedArray:
         """The column in a plain type."""
+        self._check_whole(column)
         values = self.data[column]
         if pa.types.is_dictionary(values.type):
             values = pa.chunked_array(
@@ -335,6 +359,11 @@ class Table:
         if pa.types.is_null(values.type):
             values = values.cast(pa.string())
         return values
+
+    def _check_whole(self, column: str) -> None:
+        """Only its use shows that a column matters, so only then is it refused."""
+        for root in set(roots(column)) & self.flaws.keys():
+            raise InputError(self.flaws[root])
 
     def _whole_numbers(self, column: str, values: pa.ChunkedArray) -> pa.ChunkedArray:
         """Ids that were stored as floats, as pandas does to integers beside a missing value."""

@@ -32,7 +32,7 @@ def with_entries(lists: pa.Array, entries: pa.Array) -> pa.Array:
 
 
 def plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Without views, and such that any of its rows fit into one array."""
+    """Without views or a JSON type, and such that any of its rows fit into one array."""
     size = sum(chunk.get_total_buffer_size() for chunk in column.chunks)
     if size <= SMALL_BYTES and not _has_views(column.type):
         return column
@@ -45,10 +45,14 @@ def decimal_text(values: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArr
     return pc.replace_substring_regex(text, r"^0E.*", "0")
 
 
+def _is_json(kind: pa.DataType) -> bool:
+    return getattr(kind, "extension_name", None) == "arrow.json"
+
+
 def _has_views(kind: pa.DataType) -> bool:
     if pa.types.is_dictionary(kind):
         return _has_views(kind.value_type)
-    if isinstance(kind, (*LIST_VIEWS, pa.RunEndEncodedType)):
+    if isinstance(kind, (*LIST_VIEWS, pa.RunEndEncodedType)) or _is_json(kind):
         return True
     inner = (kind.field(number).type for number in range(kind.num_fields))
     return kind in (pa.string_view(), pa.binary_view()) or any(map(_has_views, inner))
@@ -58,6 +62,8 @@ def _widened(values: pa.Array) -> pa.Array:
     kind = values.type
     if pa.types.is_dictionary(kind):
         return pa.DictionaryArray.from_arrays(values.indices, _widened(values.dictionary))
+    if _is_json(kind):
+        return _widened(values.storage)
     if pa.types.is_run_end_encoded(kind):
         return _widened(pc.run_end_decode(values))
     if pa.types.is_map(kind):

@@ -1,8 +1,7 @@
 """CSV files as people save them, read as text."""
 
 import csv
-import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,24 +10,28 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from ...runtime.validation import InputError
-from ..naming import normal
+from .selection import Selection
 
 SEPARATORS = ",;\t|"
 HEAD_BYTES, HEAD_LINES = 2**20, 50
 BLOCK_BYTES = 2**22  # which no row may exceed
+# What is left of "55\" TV" and of "55\"" when the quote after the backslash is taken to close them.
+CLOSED_EARLY, LEFT_OPEN = r'(?s)^[^"]*\\[^"].*"$', r'(?s)^[^"]*\\"[,;\t|\r\n].*[\r\n"]'
+BACKSLASHES = (
+    "seems to escape a quote with a backslash, as Spark does by default. Double such quotes "
+    """instead, in Spark with the option escape='"', or use Parquet"""
+)
 
 
 def read_csv(
-    stream: pa.NativeFile, head: bytes, label: str, expected: Collection[str]
+    stream: pa.NativeFile, head: bytes, label: str, selection: Selection
 ) -> Iterator[pa.Table]:
-    """At least one part. `expected` has the normal names by which the header is recognised."""
+    """The first part has no rows. The columns that are not in use stay bytes."""
     lines = head.splitlines(keepends=True)[:HEAD_LINES]
     if not head.removeprefix(b"\xef\xbb\xbf").strip():
-        yield pa.table({})
         return
-    number, separator, names = _header(lines[:-1] if len(head) == HEAD_BYTES else lines, expected)
-    if not set(expected) & set(map(normal, names)):
-        _require_header(names, lines[number + 1 : number + 2], separator, label)
+    number, separator, names = _header(lines[:-1] if len(head) == HEAD_BYTES else lines, selection)
+    types = {name: pa.string() if name in selection else pa.binary() for name in names}
     stream.read(sum(map(len, lines[: number + 1])))
     yield pa.table([pa.array([], pa.string())] * len(names), names)
     if not b"".join(lines[number + 1 :]):
@@ -48,7 +51,7 @@ def read_csv(
             pyarrow.csv.ParseOptions(
                 delimiter=separator, newlines_in_values=True, invalid_row_handler=on_ragged
             ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+            pyarrow.csv.ConvertOptions(column_types=types),
         )
         for batch in batches:
             table = pa.Table.from_batches([batch])
@@ -58,6 +61,8 @@ def read_csv(
         if not ragged:
             raise
         row = ragged[0]
+        if '\\"' in row.text:
+            raise InputError(f"{label}: the row {row.text[:80]!r} {BACKSLASHES}") from None
         raise InputError(
             f"{label}: the header has {len(names)} fields, but the row {row.text[:80]!r} has "
             f"{row.actual_columns}; complete or remove that row, and quote values that hold a "
@@ -68,7 +73,8 @@ def read_csv(
 def _without_empty_rows(table: pa.Table) -> pa.Table:
     filled = pa.scalar(False)
     for column in table.columns:
-        filled = pc.or_(filled, pc.not_equal(pc.utf8_trim_whitespace(column), ""))
+        text = pc.ascii_trim_whitespace(column.cast(pa.string(), safe=False))
+        filled = pc.or_(filled, pc.not_equal(text, ""))
         if pc.all(filled).as_py():
             return table
     return table.filter(filled)
@@ -78,20 +84,26 @@ def _check_quotes(table: pa.Table, separator: str, label: str) -> None:
     """A stray quote makes one value of all rows up to the next quote, which would lose them."""
     per_row = table.num_columns - 1
     for number, column in enumerate(table.columns):
-        data = column.chunk(0).buffers()[2] if len(column) else None
-        if data is None or np.frombuffer(data, np.uint8).min(initial=255) > ord("\r"):
+        place = f"{label}, column {table.column_names[number]!r}"
+        data = (len(column) and column.chunk(0).buffers()[2]) or b""
+        data = np.frombuffer(data, np.uint8)
+        if (data == ord("\\")).any():
+            marks = LEFT_OPEN if column.type == pa.binary() else f"{LEFT_OPEN}|{CLOSED_EARLY}"
+            if len(found := column.filter(pc.match_substring_regex(column, marks))):
+                raise InputError(f"{place}: the value {found[0].as_py()[:40]!r} {BACKSLASHES}")
+        if data.min(initial=255) > ord("\r"):
             continue
         suspect = pc.and_(
             pc.match_substring_regex(column, r"[\r\n]"), pc.match_substring(column, separator)
         )
-        for value in column.filter(suspect).to_pylist():
+        for raw in column.filter(suspect).cast(pa.binary()).to_pylist():
+            value = raw.decode(errors="replace")
             first, *rest = (line.count(separator) for line in value.splitlines() if line)
             whole_rows = rest and set(rest[:-1]) <= {per_row} and rest[-1] in (number, per_row)
             if whole_rows and first == per_row - number:
                 raise InputError(
-                    f"{label}, column {table.column_names[number]!r}: the quote before "
-                    f"{value[:40]!r} is not closed on its line, and takes in {len(rest):,} more "
-                    "rows; quote such values properly, or use Parquet"
+                    f"{place}: the quote before {value[:40]!r} is not closed on its line, and "
+                    f"takes in {len(rest):,} more rows; quote such values properly, or use Parquet"
                 )
 
 
@@ -102,31 +114,18 @@ def _fields(line: str, separator: str) -> list[str]:
         return []
 
 
-def _require_header(names: list[str], below: list[bytes], separator: str, label: str) -> None:
-    """A first line without a known name is data if it has numbers, or repeats in the next."""
-    others = _fields(b"".join(below).decode(errors="replace"), separator)
-    repeats = any(name and name == other for name, other in zip(names, others, strict=False))
-    if repeats or any(re.search(r"^[+-]?[\d.,]+$|\x01", name.strip()) for name in names):
-        raise InputError(
-            f"{label} seems to have no header: it starts with {separator.join(names)[:80]!r}, "
-            "which names none of the expected columns. Save it with a header (header=true in "
-            "Spark) or as Parquet; if that is its header, name its columns with --column"
-        )
-
-
-def _header(lines: list[bytes], expected: Collection[str]) -> tuple[int, str, list[str]]:
-    """The line and separator that give the most expected names, and else the most fields."""
-    wanted = set(expected)
+def _header(lines: list[bytes], selection: Selection) -> tuple[int, str, list[str]]:
+    """The line and separator that give the most names in use, and else the most fields."""
     readings = [
         (number, separator, _fields(text, separator))
         for number, line in enumerate(lines)
-        if (text := line.decode("utf-8-sig")).strip()
+        if (text := line.decode("utf-8-sig", "replace")).strip()
         for separator in SEPARATORS
     ]
 
     def merit(reading: tuple[int, str, list[str]]) -> tuple[int, int, int]:
         number, _, names = reading
-        return len(wanted & set(map(normal, names))), -number, len(names)
+        return sum(map(selection.names, set(names))), -number, len(names)
 
     if not readings:
         raise csv.Error(f"there is no header in its first {HEAD_LINES} lines and 1 MB")

@@ -5,21 +5,22 @@ Text formats are read as text throughout, so that no id is retyped or rounded.
 
 import os
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
 
-from ...runtime.validation import InputError
 from ..naming import normal
 from .arrow_types import plain
-from .frames import as_text, from_memory, slices
-from .listing import File, entries_in, files_of, has_folder
+from .frames import as_text, column_of, from_memory, slices
+from .listing import File, files_of, has_folder
 from .nested import field_names, field_of
-from .opening import read_file
-from .selection import Selection
+from .opening import read_file, reading
+from .selection import Selection, roots
 
 Location: TypeAlias = str | os.PathLike[str] | File
 # A file, a glob or a folder, or a list of them; a data frame of any library; or a mapping from
@@ -27,90 +28,115 @@ Location: TypeAlias = str | os.PathLike[str] | File
 Source: TypeAlias = Location | Sequence[Location] | pd.DataFrame | pa.Table | Mapping[str, Any]
 
 PART_VALUES = 2**19  # in a column of a part
-
-
-def is_index(name: str) -> bool:
-    """Whether this is the unnamed row index that pandas saves."""
-    return bool(re.fullmatch(r"|unnamed:_[\d.]+|_index_level_\d+_", normal(name)))
+INDEX = re.compile(r"unnamed:_[\d.]+|_index_level_\d+_")  # the unnamed one that pandas saves
 
 
 class Piece(NamedTuple):
     data: pa.Table
-    files: list[tuple[int, str]]  # of several: the row of `data` at which each starts, and its name
-    header: list[str]  # all that could be selected, for messages
+    schema: pa.Schema  # with the columns that were not read
+    file: str  # if the table has several
+    skipped: int  # the rows of that file that come before these
+    is_json: bool
 
 
-def load(source: Source, label: str, selection: Selection) -> Piece:
-    """The whole table."""
-    pieces, files, start = list(_pieces(source, label, selection, None)), dict[str, int](), 0
-    for piece in pieces:
-        files |= {name: start + offset for offset, name in piece.files}
-        start += len(piece.data)
-    data = _stacked([piece.data for piece in pieces])
-    return Piece(data, [(row, name) for name, row in files.items()], pieces[0].header)
-
-
-def first_part(source: Source, label: str, selection: Selection) -> Piece:
-    """The first that has rows, if any has."""
-    for piece in _pieces(source, label, selection, PART_VALUES):
-        if len(piece.data):
-            break
-    return piece
-
-
-def parts(
-    source: Source, label: str, expected: Collection[str], columns: Sequence[str]
+def pieces_of(
+    source: Source, label: str, selection: Selection, whole: bool, outline: bool = False
 ) -> Iterator[Piece]:
-    """These columns in parts of bounded size. A column's type may differ between them."""
-    for piece in _pieces(source, label, Selection(columns, expected=expected), PART_VALUES):
-        yield piece._replace(data=pa.table({name: _column(piece.data, name) for name in columns}))
-
-
-def _pieces(source: Source, label: str, selection: Selection, size: int | None) -> Iterator[Piece]:
-    """At least one piece, of about `size` values a column."""
-    if not entries_in(source):
-        table = _cleaned(from_memory(source, label, selection), label, selection)
-        header = _header(table)
-        for data in slices(table, size):
-            yield Piece(_selected(data, selection), [], header)
-        return
-    files, first = files_of(source, label), None
+    """Unless `whole`, they are of bounded size. In an `outline`, only the first has rows."""
+    size, has_rows = None if whole else PART_VALUES, False
+    files = files_of(source, label)
     keys = list(dict.fromkeys(key for file in files for key in file.partition))
     # Only a folder is one table with its partition columns. Else they are read when they are named.
-    taken = selection.__contains__ if has_folder(source) else selection.names
-    several = len(files) > 1 or has_folder(source)
-    for file in files:
-        where, done = f"{label}, file {file.path}" if several else label, 0
-        for table in read_file(Path(file.path), where, selection, size):
-            if not (table := _cleaned(table, where, selection)).num_columns:
-                continue  # as a job without output writes
-            own = {normal(name) for name in table.column_names}
-            added = [key for key in keys if normal(key) not in own]
-            header = _header(table) + added
-            first = first or (table.column_names, own.union(map(normal, added)))
-            if own.union(map(normal, added)) != first[1]:
-                raise InputError(
-                    f"{where}: its columns ({', '.join(table.column_names)}) differ from the first "
-                    f"file's ({', '.join(first[0])}); give only the files of one table"
+    keys = list(filter(selection.__contains__ if has_folder(source) else selection.names, keys))
+    for file in files or [File("", {})]:
+        name = file.path if len(files) > 1 or has_folder(source) else ""
+        where, done = f"{label}, file {name}" if name else label, 0
+        with reading(where):
+            if files:
+                tables, is_json = read_file(Path(file.path), where, selection, size)
+            else:
+                tables, is_json = slices(from_memory(source, label, selection), size), False
+            for table in tables:
+                table = _cleaned(table, {key: file.partition.get(key) for key in keys}, selection)
+                data = _selected(table, selection)
+                if table.num_columns:  # A job without output writes none.
+                    kept = data.schema.empty_table() if outline and has_rows else data
+                    yield Piece(kept, table.schema, name, done, is_json)
+                done, has_rows = done + len(data), has_rows or len(data) > 0
+                if outline and has_rows and not is_json:  # where any row may bring a new key
+                    break
+
+
+def header_of(pieces: Sequence[Piece]) -> list[str]:
+    """All that could be selected, for messages."""
+    fields = dict.fromkeys(field for piece in pieces for field in piece.schema)
+    return list(dict.fromkeys(name for one in fields for name in field_names(one.name, one.type)))
+
+
+def starts_of(pieces: Sequence[Piece]) -> list[tuple[int, str]]:
+    """The row of the stacked pieces at which each file starts, and its name."""
+    rows = accumulate((len(piece.data) for piece in pieces), initial=0)
+    return [(row - one.skipped, one.file) for row, one in zip(rows, pieces, strict=False)]
+
+
+def flaws_of(pieces: Sequence[Piece], columns: Sequence[str], label: str) -> dict[str, str]:
+    """Why some of these columns must not be used, by normal name. JSON may leave out its nulls."""
+    flaws: dict[str, str] = {}
+    for piece in pieces:
+        where = f"{label}, file {piece.file}" if piece.file else label
+        counts = Counter(map(normal, piece.schema.names))
+        for name in columns:
+            if (count := max(counts[root] for root in roots(name))) > 1:
+                flaws[normal(name)] = f"{where}: two columns are named {name!r}; rename one"
+            elif not count and not piece.is_json:
+                flaws[normal(name)] = (
+                    f"{where} has no column {name!r}, as other files of the table have; write "
+                    "them alike, each with a header, and give only the files of one table"
                 )
-            for key in filter(taken, added):
-                value = pa.scalar(file.partition.get(key), pa.string())
-                table = table.append_column(key, pa.repeat(value, len(table)))
-            yield Piece(
-                _selected(table, selection), [(-done, file.path)] if several else [], header
-            )
-            done += len(table)
-    if first is None:
-        yield Piece(pa.table({}), [], [])
+    return flaws
 
 
-def _header(table: pa.Table) -> list[str]:
-    return [name for column in table.schema for name in field_names(column.name, column.type)]
+def stacked(tables: Sequence[pa.Table], columns: Sequence[str]) -> pa.Table:
+    """These columns, missing where a table lacks them. One whose type differs becomes text."""
+    filled, found = [table for table in tables if len(table)] or tables[:1], {}
+    for name in columns:
+        pieces = [_column(table, name) for table in filled]
+        kind, *others = {piece.type for piece in pieces} - {pa.null()} or [pa.null()]
+        if not others:
+            chunks = [chunk for piece in pieces for chunk in piece.cast(kind).chunks]
+            found[name] = plain(pa.chunked_array(chunks, kind))
+            continue
+        # Lists and structs differ where some rows leave a field out.
+        unite = column_of if all(map(pa.types.is_nested, [kind, *others])) else as_text
+        found[name] = unite([value for piece in pieces for value in piece.to_pylist()])
+        if all(map(pa.types.is_dictionary, [kind, *others])):
+            found[name] = found[name].dictionary_encode()
+    return pa.table(found)
+
+
+def _column(table: pa.Table, name: str) -> pa.ChunkedArray:
+    if table.schema.get_field_index(name) >= 0:
+        return table[name]
+    own = [place for place, own in enumerate(table.column_names) if normal(own) == normal(name)]
+    return table.column(own[0]) if own else pa.chunked_array([pa.nulls(len(table))])
+
+
+def _cleaned(table: pa.Table, partition: dict[str, str | None], selection: Selection) -> pa.Table:
+    """With its folders' columns, and without a pandas index, unless that is asked for."""
+    names = [name.strip() or f"Unnamed: {n}" for n, name in enumerate(table.column_names)]
+    kept = [
+        n for n, one in enumerate(names) if selection.names(one) or not INDEX.fullmatch(normal(one))
+    ]
+    table = table.rename_columns(names).select(kept)
+    for key, value in partition.items():
+        if kept and normal(key) not in map(normal, names):
+            table = table.append_column(key, pa.repeat(pa.scalar(value, pa.string()), len(table)))
+    return table
 
 
 def _selected(table: pa.Table, selection: Selection) -> pa.Table:
     """The columns in use, and a further one for each nested field that is named."""
-    table = table.select([name for name in table.column_names if name in selection])
+    table = table.select([n for n, name in enumerate(table.column_names) if name in selection])
     for number, column in enumerate(table.columns):
         if (simple := plain(column)) is not column:
             table = table.set_column(number, table.column_names[number], simple)
@@ -119,42 +145,3 @@ def _selected(table: pa.Table, selection: Selection) -> pa.Table:
         if is_nested and (found := field_of(table, name)) is not None:
             table = table.append_column(name, found)
     return table
-
-
-def _column(table: pa.Table, name: str) -> pa.ChunkedArray:
-    """Empty for a nested field that these rows lack."""
-    if table.schema.get_field_index(name) >= 0:
-        return table[name]
-    own = [own for own in table.column_names if normal(own) == normal(name)]
-    return table[own[0]] if own else pa.chunked_array([pa.nulls(len(table))])
-
-
-def _stacked(parts: list[pa.Table]) -> pa.Table:
-    """One table. A column whose type differs between the files becomes text."""
-    names = {normal(name): name for part in parts[::-1] for name in part.column_names}
-    if not names:
-        return pa.concat_tables(parts)
-    filled, columns = [part for part in parts if len(part)] or parts[:1], {}
-    for key in dict.fromkeys(normal(name) for part in parts for name in part.column_names):
-        pieces = [_column(part, names[key]) for part in filled]
-        kinds = [piece.type for piece in pieces if piece.type != pa.null()] or [pa.null()]
-        if all(kind == kinds[0] for kind in kinds):
-            chunks = [chunk for piece in pieces for chunk in piece.cast(kinds[0]).chunks]
-            column = pa.chunked_array(chunks, kinds[0])
-        else:
-            column = pa.chunked_array([as_text(piece.to_pylist()) for piece in pieces])
-            if all(map(pa.types.is_dictionary, kinds)):
-                column = column.dictionary_encode()
-        columns[names[key]] = plain(column)
-    return pa.table(columns)
-
-
-def _cleaned(table: pa.Table, label: str, selection: Selection) -> pa.Table:
-    """Without a pandas index, unless it is named as pandas names it."""
-    names = [name.strip() or f"Unnamed: {n}" for n, name in enumerate(table.column_names)]
-    kept = [n for n, name in enumerate(names) if not is_index(name) or selection.names(name)]
-    seen: dict[str, int] = {}
-    for number in kept:
-        if seen.setdefault(normal(names[number]), number) != number:
-            raise InputError(f"{label}: two columns are named {names[number]!r}; rename one")
-    return table.rename_columns(names).select(kept)

@@ -1,7 +1,7 @@
 """Tables that are in memory already, or that another library computes."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from decimal import Decimal
 from typing import Any
 
@@ -10,53 +10,72 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.dataset
 
-from ...runtime.validation import InputError
+from ...runtime.validation import InputError, refusing
 from .arrow_types import LIST_VIEWS, LISTS
 from .selection import Selection, with_names
 
+USED_UP = (
+    "is a stream without rows. A stream can be read only once, so if another table or an earlier "
+    "call has used it up, pass the result of its read_all() instead"
+)
+
 
 def from_memory(source: Any, label: str, selection: Selection) -> pa.Table:
+    """Another library computes only the columns in use, and its errors name the table."""
     if isinstance(source, pa.Table):
         return source
-    if isinstance(source, pd.DataFrame):
-        named = [name for name in source.index.names if name and name not in source.columns]
-        return from_columns(source.reset_index(named) if named else source, label, selection)
-    if isinstance(source, Mapping):
-        return from_columns(source, label, selection)
-    try:
-        if isinstance(source, pyarrow.dataset.Dataset):
-            names = source.schema.names
-            data = source.to_table({name: pc.field(name) for name in names if name in selection})
-            return with_names(data, names, len(data))
-        if type(source).__module__.startswith("polars.") and hasattr(source, "lazy"):
-            return _from_polars(source.lazy(), selection)
-        if hasattr(source, "__arrow_c_stream__"):
-            return _from_stream(pa.RecordBatchReader.from_stream(source), selection)
-    except (OSError, pa.ArrowException) as error:
-        raise InputError(f"{label} cannot be read as an Arrow table: {error}") from None
-    raise InputError(
-        f"{label} must be a path or a list of paths, a data frame or a dict of columns, not "
-        f"{source!r:.60}"
+    with refusing(f"{label} cannot be read"):
+        if isinstance(source, pd.DataFrame):
+            named = [name for name in source.index.names if name and name not in source.columns]
+            return _from_columns(source.reset_index(named) if named else source, label, selection)
+        if isinstance(source, Mapping):
+            return _from_columns(source, label, selection)
+        names, collect = _query(source, label)
+        data = pa.table(collect([n for n, name in enumerate(names) if name in selection] or [0]))
+    if not len(data) and hasattr(source, "__arrow_c_stream__") and not hasattr(source, "__len__"):
+        raise InputError(f"{label} {USED_UP}")
+    return with_names(dict(zip(data.column_names, data.columns, strict=True)), names, len(data))
+
+
+def _query(source: Any, label: str) -> tuple[list[str], Callable[[list[int]], Any]]:
+    """Its columns, and a way to collect some by position, since a name could be read as a query."""
+    library = type(source).__module__.partition(".")[0].lstrip("_")
+    if isinstance(source, pyarrow.dataset.Dataset):
+        names = source.schema.names
+        return names, lambda places: source.to_table({names[n]: pc.field(names[n]) for n in places})
+    if library == "polars" and hasattr(source, "lazy"):
+        import polars
+
+        query = source.lazy()
+        return query.collect_schema().names(), lambda at: query.select(polars.nth(at)).collect()
+    if library == "duckdb" and hasattr(source, "project"):
+        return source.columns, lambda places: source.project(", ".join(f"#{n + 1}" for n in places))
+    if not hasattr(source, "__arrow_c_stream__"):
+        raise InputError(
+            f"{label} must be a path or a list of paths, a data frame or a dict of columns, not "
+            f"{source!r:.60}"
+        )
+    reader = pa.RecordBatchReader.from_stream(source)
+    return reader.schema.names, lambda places: pa.Table.from_batches(
+        (batch.select(places) for batch in reader), pa.schema(map(reader.schema.field, places))
     )
 
 
-def rereadable(source: Any) -> Any:
+def rereadable(source: Any, label: str) -> Any:
     """The same table. A stream, which can be read only once, is collected."""
-    return source.read_all() if isinstance(source, pa.RecordBatchReader) else source
+    is_stream = isinstance(source, pa.RecordBatchReader)
+    return from_memory(source, label, Selection(every=True)) if is_stream else source
 
 
-def from_columns(source: Any, label: str, selection: Selection) -> pa.Table:
-    names, columns = [], []
+def _from_columns(source: Any, label: str, selection: Selection) -> pa.Table:
+    read = {}
     for name, values in source.items():
-        names.append(str(name))
-        try:
-            unused = names[-1] not in selection and hasattr(values, "__len__")
-            columns.append(pa.nulls(len(values)) if unused else column_of(values))
-        except TypeError:
-            raise InputError(f"{label}: column {name!r} must be a sequence") from None
-    if len(sizes := {len(column) for column in columns}) > 1:
+        if str(name) in selection:
+            with refusing(f"{label}: column {name!r} must be a sequence"):
+                read[str(name)] = column_of(values)
+    if len(sizes := {len(column) for column in read.values()}) > 1:
         raise InputError(f"{label}: the columns differ in length: {sorted(sizes)}")
-    return pa.table(columns, names)
+    return with_names(read, list(map(str, source)), max(sizes, default=0))
 
 
 def column_of(values: Any) -> pa.Array | pa.ChunkedArray:
@@ -66,24 +85,6 @@ def column_of(values: Any) -> pa.Array | pa.ChunkedArray:
         return pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError):
         return as_text(values)
-
-
-def _from_polars(query: Any, selection: Selection) -> pa.Table:
-    """By position, since polars would take a name such as `*` for a pattern."""
-    import polars
-
-    names = query.collect_schema().names()
-    places = [place for place, name in enumerate(names) if name in selection]
-    data = pa.table(query.select(polars.nth(places or [0])).collect()) if names else pa.table({})
-    return with_names(data, names, len(data))
-
-
-def _from_stream(reader: pa.RecordBatchReader, selection: Selection) -> pa.Table:
-    names = reader.schema.names
-    places = [place for place, name in enumerate(names) if name in selection]
-    schema = pa.schema([reader.schema.field(place) for place in places])
-    batches = [batch.select(places) for batch in reader]
-    return with_names(pa.Table.from_batches(batches, schema), names, sum(map(len, batches)))
 
 
 def as_text(values: Iterable[Any]) -> pa.Array:

@@ -3,24 +3,23 @@
 import ast
 import json
 import re
-from contextlib import suppress
+
+from .json_lines import parsed_json
 
 NUMPY_SCALAR = re.compile(r"\bnp\.\w+\((.*?)\)(?=,|$)")
-LIST_ENTRY = re.compile(r"""("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[^,\s][^,]*)""")
+# NumPy alone separates entries by spaces, and it quotes all but these.
+NUMPY_NUMBERS = re.compile(
+    r"(?:\s*+(?:[-+]?(?:[\d.]++(?:e[-+]?\d++)?|inf)|nan|True|False)(?!\S))*+\s*"
+)
+LIST_ENTRY = re.compile(r"""("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\[[^\]]*\]|[^,\s][^,]*)""")
 
 
 def entries_of(text: str | None) -> list[str | None]:
-    """The entries of a list as JSON, Python, NumPy or PostgreSQL print it."""
+    """The entries of a list as JSON, Python, NumPy, Spark or PostgreSQL print it."""
     inner = NUMPY_SCALAR.sub(r"\1", (text or "").strip()[1:-1])
-    try:
-        entries = json.loads(f"[{inner}]", parse_int=str, parse_float=str, parse_constant=str)
+    if (entries := parsed_json(f"[{inner}]")) is not None:
         return [entry if isinstance(entry, str | None) else json.dumps(entry) for entry in entries]
-    except ValueError:
-        pass
-    if inner.startswith("["):  # lists of lists, which stay text
-        with suppress(SyntaxError, ValueError, TypeError):
-            return [json.dumps(entry) for entry in ast.literal_eval(f"[{inner}]")]
-    if not set(inner) & set(",'\""):
+    if NUMPY_NUMBERS.fullmatch(inner):
         return list(inner.split())
     return [_unquoted(entry.strip()) for entry in LIST_ENTRY.findall(inner)]
 

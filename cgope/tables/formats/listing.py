@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote
@@ -15,8 +15,11 @@ NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 # What jobs leave beside their output, and a pattern such as `*` would match.
 MARKER = re.compile(
     r"_(SUCCESS|temporary|(common_|spark_)?metadata|(committed|started)_\w+)|.*_\$folder\$"
+    r"|.+\.metadata"
 )
-HIDDEN = re.compile(r"(?s)\..*|_[^=]*|.*_\$folder\$")  # within a folder
+HIDDEN = re.compile(r"(?s)\..*|_[^=]*|.*_\$folder\$|.+\.metadata")  # within a folder
+# Redshift and Athena list an export's files in a manifest, and Athena describes them in .metadata.
+MANIFEST = re.compile(r"[^.]*manifest|manifest\.json|[\da-f_-]{20,}\w*-manifest\.csv|.*\.manifest")
 TABLE_SUFFIX = re.compile(r"(?i)\.(csv|tsv|parquet|jsonl?|ndjson|feather|arrow)(\.\w+)?$")
 # Their folders also hold the files of rows that were since changed or deleted.
 VERSIONED = {"_delta_log": "Delta Lake", ".hoodie": "Hudi", "metadata/*.metadata.json": "Iceberg"}
@@ -109,49 +112,61 @@ def _paths(entry: Any, label: str) -> list[Path]:
         )
     if not (matches := _matches(entry)):
         raise InputError(f"{label}: no such file; check the path")
-    if matches != [Path(_expanded(entry))] or matches[0].is_dir():  # One file is its user's choice.
-        for folder in sorted({one for match in matches for one in match.absolute().parents}):
-            _refuse_versioned(folder, label)
-    paths = list(dict.fromkeys(path for match in matches for path in _within(match, label)))
+    if matches == [Path(_expanded(entry))] and not matches[0].is_dir():
+        return matches  # One file is its user's choice.
+    found = dict.fromkeys(path for match in matches for path in _tree(match))
+    files = [path for path in found if not path.is_dir()]
+    paths = [path for path in files if not MANIFEST.fullmatch(path.name)]
+    inner = {(path if path.is_dir() else path.parent).absolute() for path in found}
+    for folder in sorted(inner.union(*(one.parents for one in inner))):
+        for mark, system in VERSIONED.items():
+            if any(folder.glob(mark)):
+                raise InputError(
+                    f"{label} is a {system} table, whose files include outdated rows; export it as "
+                    "Parquet, or in Python read it with its own library and pass the result"
+                )
+        if (log := folder / "_spark_metadata").is_dir():  # of structured streaming
+            own = [path for path in paths if path.absolute().is_relative_to(folder)]
+            _require_listed(own, _named_in(log.glob("[0-9]*")), log, label)
+    manifests = sorted(set(files) - set(paths))
+    if (listed := _named_in(manifests)) & {path.name for path in paths}:
+        _require_listed(paths, listed, manifests[0], label)
     if not paths:
         raise InputError(f"{label}: the folder has no data files; check that its job has finished")
     return paths
 
 
-def _within(path: Path, label: str) -> Iterator[Path]:
-    """A file itself, or a folder's files without those that Spark and Hive pass over."""
-    if not path.is_dir():
-        yield path
-        return
-    _refuse_versioned(path, label)
-    for child in _children(path):
-        yield from _within(child, label)
+def _tree(path: Path) -> Iterator[Path]:
+    """It and all below it, without what Spark and Hive pass over.
+
+    `pyarrow.dataset` would also pass over a broken link, and so lose its rows without a word.
+    """
+    yield path
+    for child in sorted(path.iterdir()) if path.is_dir() else ():
+        if not HIDDEN.fullmatch(child.name):
+            yield from _tree(child)
 
 
-def _children(folder: Path) -> list[Path]:
-    return [one for one in sorted(folder.iterdir()) if not HIDDEN.fullmatch(one.name)]
+def _named_in(lists: Iterable[Path]) -> set[str]:
+    texts = (unquote(path.read_bytes()) for path in lists)
+    return {name for text in texts for name in re.split(r'[/"\r\n]', text)}
 
 
-def partition_folders(entry: Any) -> Iterator[Path]:
+def _require_listed(paths: list[Path], listed: set[str], where: Path, label: str) -> None:
+    if others := [path for path in paths if path.name not in listed]:
+        raise InputError(
+            f"{label}: {where} does not list {describe(others)}. A failed task or an earlier "
+            "export leaves such files, and their rows would count twice; move them away"
+        )
+
+
+def partition_folders(entry: Any) -> list[Path]:
     """The folders such as day=3 that a folder or a glob reaches, with files in them or not."""
     pattern = Path(_expanded(entry))
-    pending = _matches(pattern)
     if WILDCARD.search(str(pattern.parent)) and "=" not in pattern.name:
-        pending = _matches(pattern.parent)
-    while pending:
-        if (path := pending.pop()).is_dir():
-            pending += _children(path)
-            if "=" in path.name:
-                yield path
-
-
-def _refuse_versioned(folder: Path, label: str) -> None:
-    for mark, system in VERSIONED.items():
-        if any(folder.glob(mark)):
-            raise InputError(
-                f"{label} is a {system} table, whose files include outdated rows; export it as "
-                "Parquet, or in Python read it with its own library and pass the result"
-            )
+        pattern = pattern.parent
+    found = (path for match in _matches(pattern) for path in _tree(match))
+    return [path for path in found if "=" in path.name and path.is_dir()]
 
 
 def _folders(path: Path | str) -> tuple[str, ...]:

@@ -1,6 +1,5 @@
 """Fields within columns, named with dots, and Spark's vectors."""
 
-import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,23 +11,17 @@ from ...runtime.validation import InputError
 from ..naming import normal
 from .arrow_types import LISTS, is_text, list_sizes, with_entries
 from .frames import column_of
+from .json_lines import parsed_json
 
 VECTOR_FIELDS = {"type", "size", "indices", "values"}
 MAX_VECTOR_VALUES = 500_000_000
 
 
-def field_of(table: pa.Table, name: str) -> pa.ChunkedArray | pa.Array | None:
+def field_of(table: pa.Table, name: str) -> pa.Array | None:
     """What a name such as `user.age` stands for, if anything. In a list of structs it is a list."""
     for number, rest in _starts(table.column_names, name):
-        column = table.column(number)
-        if is_text(column.type):
-            values = [_in_json(_parsed(text), rest) for text in column.to_pylist()]
-            return column_of(values) if any(value is not None for value in values) else None
-        chunks = [_field(one, rest) for one in column.chunks or [pa.nulls(0, column.type)]]
-        if chunks[0] is not None:
-            found = pa.chunked_array(chunks)
-            is_absent_key = _has_map(column.type) and found.null_count == len(found)
-            return None if is_absent_key else found
+        if (found := _field(table.column(number).combine_chunks(), rest)) is not None:
+            return found
     return None
 
 
@@ -96,8 +89,14 @@ def _field(values: pa.Array, path: str) -> pa.Array | None:
     kind = values.type
     if not path:
         return values
-    if pa.types.is_map(kind):
-        return pc.map_lookup(values, path, "first") if is_text(kind.key_type) else None
+    if pa.types.is_dictionary(kind):
+        return _field(values.dictionary_decode(), path)
+    if is_text(kind):
+        found = column_of([_in_json(parsed_json(text or ""), path) for text in values.to_pylist()])
+        return found if found.null_count < len(found) else None
+    if pa.types.is_map(kind) and is_text(kind.key_type):
+        found = pc.map_lookup(values, path, "first")
+        return found if found.null_count < len(found) else None
     if isinstance(kind, LISTS):
         entries = _field(values.flatten(), path)
         return None if entries is None else with_entries(values, entries)
@@ -105,19 +104,6 @@ def _field(values: pa.Array, path: str) -> pa.Array | None:
         for number, rest in _starts([field.name for field in kind], path):
             return _field(values.flatten()[number], rest)
     return None
-
-
-def _has_map(kind: pa.DataType) -> bool:
-    inner = (kind.field(number).type for number in range(kind.num_fields))
-    return pa.types.is_map(kind) or any(map(_has_map, inner))
-
-
-def _parsed(text: str | None) -> Any:
-    """Numbers stay text, as in JSON Lines. Anything but JSON has no fields."""
-    try:
-        return json.loads(text or "null", parse_int=str, parse_float=str, parse_constant=str)
-    except ValueError:
-        return None
 
 
 def _in_json(value: Any, path: str) -> Any:

@@ -1,8 +1,9 @@
 """Which of a table's columns are read."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import pyarrow as pa
 
@@ -15,7 +16,7 @@ class Selection:
 
     named: Collection[str] = ()  # perhaps with dots, for nested fields
     every: bool = False  # the table's other columns too
-    expected: Collection[str] = ()  # further names by which a CSV file's header is recognised
+    elsewhere: Collection[str] = ()  # those that the table has in other partitions
 
     def __contains__(self, column: str) -> bool:
         return self.every or self.names(column)
@@ -25,17 +26,16 @@ class Selection:
         return normal(column) in self._roots
 
     @cached_property
-    def known(self) -> set[str]:
-        """The names that a header may be expected to have."""
-        return self._roots | set(map(normal, self.expected))
-
-    @cached_property
     def _roots(self) -> set[str]:
-        paths = [name.split(".") for name in self.named]
-        return {normal(".".join(path[: n + 1])) for path in paths for n in range(len(path))}
+        return {root for name in self.named for root in roots(name)}
 
 
-def with_names(data: pa.Table | pa.RecordBatch, names: Sequence[str], rows: int) -> pa.Table:
+def roots(name: str) -> list[str]:
+    """The normal names of the columns that could hold it: user and user.age, for the latter."""
+    path = name.split(".")
+    return [normal(".".join(path[: n + 1])) for n in range(len(path))]
+
+
+def with_names(read: Mapping[str, Any], names: Sequence[str], rows: int) -> pa.Table:
     """A table with all these columns, of which those that were not read take no memory."""
-    read = dict(zip(data.column_names, data.columns, strict=True))
     return pa.table([read.get(name, pa.nulls(rows)) for name in names], names)
