@@ -10,9 +10,9 @@ import pyarrow as pa
 from ..runtime.totals import Most
 from ..runtime.validation import Floats, InputError, Ints
 from .invalid_requests import Faults
-from .list_features import Tags, check_finite, embedding_of, holds_tags, tags_of
+from .list_features import Tags, check_finite, embedding_of, holds_tags, joined_tags, tags_of
 from .naming import normal
-from .table import BadValues, Ids, Table
+from .table import AS_LISTS, BadValues, Ids, Table
 from .times import are_local_dates, times_of
 
 MAX_FEATURES = 2_000
@@ -168,7 +168,9 @@ def _check_kinds(column: str, profile: Profile) -> None:
             f"{elsewhere}; write it alike, or pass --categorical {column}"
         )
     if profile.type.kind is Kind.LIST and profile.missing:
-        raise InputError(f"Column {column!r} has an embedding in some partitions only; fill it in")
+        raise InputError(
+            f"Column {column!r} is an embedding, but empty in a whole file; fill it in"
+        )
 
 
 def _block(values: Values, profile: Profile, n: int) -> np.ndarray:
@@ -212,7 +214,8 @@ def about_categories(
 ) -> Iterator[tuple[str, str]]:
     """Warnings of columns that are probably no categories, unless the user says that they are."""
     for column, one in profiles.items():
-        if one.type.kind is not Kind.CATEGORIES or normal(column) in map(normal, categorical):
+        is_labels = one.type.kind in (Kind.CATEGORIES, Kind.TAGS)
+        if not is_labels or normal(column) in map(normal, categorical):
             continue
         size, rows = len(one.labels), one.rows - one.type.missing
         place = f"Column {column!r} of {next(iter(one.kinds.values()))}"
@@ -222,7 +225,13 @@ def about_categories(
                 f"{place} holds dates, and each became a category. To use them as times, write "
                 "them in ISO 8601, such as 2026-03-01 12:00.",
             )
-        elif rows >= MANY_ROWS and size > NEARLY_UNIQUE * rows:
+        elif label := joined_tags(one.labels):
+            yield (
+                "tags_as_categories",
+                f"{place} has values such as {label[:60]!r}, and each became one category. If they "
+                f"are several tags, {AS_LISTS}; if not, pass --categorical {column}.",
+            )
+        elif one.type.kind is Kind.CATEGORIES and rows >= MANY_ROWS and size > NEARLY_UNIQUE * rows:
             yield (
                 "unique_feature",
                 f"{place} has {size:,} different values in {rows:,} rows. Each became a category, "
@@ -270,6 +279,6 @@ def _holds_numbers(table: Table, column: str) -> bool:
     row = int((marked if marked.any() else failed[ids.codes]).argmax())
     message = (
         f"{table.not_a_number(column, row, ids.label(row))}. If its values are categories, pass "
-        f"--categorical {column}"
+        f"--categorical {column}; if a cell holds several tags, {AS_LISTS}"
     )
     raise InputError(message) if marked.any() else BadValues(message, failed[ids.codes])

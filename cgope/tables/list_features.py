@@ -1,5 +1,8 @@
 """A column of lists as features: an embedding as it is, or tags as a flag for each."""
 
+import re
+from collections import Counter
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -44,6 +47,15 @@ def holds_tags(table: Table, column: str, lists: pa.ChunkedArray) -> bool:
         np.mean(sizes == sizes.max()) > 0.5
         and ((values < 0).any() or len(sorted_set(pairs)) < len(pairs))
     )
+
+
+def joined_tags(labels: Collection[str]) -> str | None:
+    """A label such as 'comedy,drama', if most that have several words share each with others."""
+    words = {label: set(re.split(r"\s*[,;| ]\s*", label)) for label in labels}
+    counts = Counter(word for own in words.values() for word in own)
+    several = [label for label, own in words.items() if len(own) > 1]
+    shared = [label for label in several if all(counts[word] > 1 for word in words[label])]
+    return min(shared) if 2 * len(shared) > len(several) else None
 
 
 def tags_of(table: Table, column: str, lists: pa.ChunkedArray) -> Tags:

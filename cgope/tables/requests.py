@@ -6,16 +6,15 @@ import numpy as np
 import pyarrow as pa
 
 from ..data.candidates import Candidates
+from ..runtime.totals import added
 from ..runtime.validation import Floats, InputError
 from .candidates.masks import ABSENT
 from .candidates.reading import Reader, read_lists
 from .events import MAX_EVENTS, Events
-from .features import ColumnType, Kind, drop_bad_values, encode
-from .formats.arrow_types import with_entries
+from .features import Kind, Parsed, drop_bad_values
 from .formats.files import Source
 from .inputs import Inputs
 from .invalid_requests import Faults
-from .list_features import check_finite
 from .options import InputOptions, Roles
 from .table import Ids, Table
 
@@ -94,46 +93,48 @@ def _contexts(
     position = (
         inputs.events.roles.found.get("position") if inputs.whole.survey.by_position else None
     )
-    stacked, categorical = {}, []
+    kinds, theirs = dict[str, Kind](), dict[str, str]()
     for name in options.context:
         own = events.require(name, "")
-        if own == position or (wanted := inputs.whole.features["context"][own]).kind is Kind.EMPTY:
-            continue
-        theirs = table.require(name, "It needs every column of --context")
-        if wanted.kind is Kind.NUMBER:
-            values = table.numbers(theirs)
-            check_finite(table, theirs, np.isinf(values))
-            stacked[own] = pa.array(np.append(events.numbers(own), values))
-            notes += _drift(theirs, events.numbers(own), values)
-        elif wanted.kind is Kind.LIST:
-            found = encode(table, [theirs], np.arange(len(table)))
-            _require_kind(table, theirs, found.types[theirs], wanted)
-            both = np.vstack([encode(events, [own], np.arange(len(events))).matrix, found.matrix])
-            stacked[own] = pa.FixedSizeListArray.from_arrays(both.ravel(), both.shape[1])
-        elif wanted.kind is Kind.TAGS:
-            stacked[own] = pa.concat_arrays([_tags(events, own), _tags(table, theirs)])
-            categorical.append(own)
-        else:
-            seen, given = events.ids(own, loosely=True), table.ids(theirs, loosely=True)
-            if wanted.kind is Kind.TIME and len(given.labels):
-                found = encode(table, [theirs], np.arange(len(table)))
-                _require_kind(table, theirs, found.types[theirs], wanted)
-            elif wanted.kind is Kind.CATEGORIES:
-                categorical.append(own)
-                if (unknown := (given.among(seen.labels) < 0) & (given.codes >= 0)).any():
-                    notes.append(
-                        f"{unknown.sum():,} rows of --apply have a value of {theirs} that no event "
-                        f"has, such as {given.label(int(unknown.argmax()))!r}."
-                    )
-            notes += _drift(theirs, *(np.where(ids.codes < 0, np.nan, 0) for ids in (seen, given)))
-            stacked[own] = pa.concat_arrays([_text(seen), _text(given)])
-    rows = np.arange(len(events) + len(table))
-    if not stacked:
-        return np.empty((len(events), 0)), np.empty((len(table), 0)), notes
-    joint = Table(f"{events.label} and {table.label}", pa.table(stacked))
-    matrix = encode(joint, list(stacked), rows, categorical, "Leave it out of --context").matrix
-    matrix = matrix[:, np.ptp(matrix[: len(events)], axis=0) > 0]  # others can teach nothing
-    return matrix[: len(events)], matrix[len(events) :], notes
+        if own != position and (kind := inputs.whole.features["context"][own].kind) != Kind.EMPTY:
+            kinds[own], theirs[own] = (
+                kind,
+                table.require(name, "It needs every column of --context"),
+            )
+            notes += _unlike(events, own, table, theirs[own], kind)
+    both = _parsed(events, {own: own for own in kinds}, kinds), _parsed(table, theirs, kinds)
+    logged, given = (one.encoded(added(both[0].profiles, both[1].profiles)).matrix for one in both)
+    varies = np.ptp(logged, axis=0) > 0  # Other columns can teach nothing.
+    return logged[:, varies], given[:, varies], notes
+
+
+def _parsed(table: Table, columns: dict[str, str], kinds: dict[str, Kind]) -> Parsed:
+    """Its columns, under the events' names and as the events' kinds."""
+    data, key = {}, table.key or ""
+    for own, column in columns.items():
+        lists = table.lists(column) if kinds[own] is Kind.TAGS else None
+        values = table.numbers(column) if kinds[own] is Kind.NUMBER else table.values(column)
+        data[own] = values if lists is None else lists
+    table = replace(table, data=pa.table({key: table.data[key]} | data))
+    labels = [own for own, kind in kinds.items() if kind in (Kind.CATEGORIES, Kind.TAGS)]
+    return Parsed(table, list(kinds), np.arange(len(table)), labels, "Leave it out of --context")
+
+
+def _unlike(events: Table, own: str, table: Table, column: str, kind: Kind) -> list[str]:
+    """Notes on values of the requests that the events lack."""
+    if kind is Kind.NUMBER:
+        return _drift(column, events.numbers(own), table.numbers(column))
+    if kind in (Kind.LIST, Kind.TAGS):
+        return []
+    seen, given = events.ids(own, loosely=True), table.ids(column, loosely=True)
+    notes = _drift(column, *(np.where(ids.codes < 0, np.nan, 0) for ids in (seen, given)))
+    unknown = (given.among(seen.labels) < 0) & (given.codes >= 0)
+    if kind is Kind.CATEGORIES and unknown.any():
+        notes.append(
+            f"{unknown.sum():,} rows of --apply have a value of {column} that no event has, such "
+            f"as {given.label(int(unknown.argmax()))!r}."
+        )
+    return notes
 
 
 def _drift(column: str, logged: Floats, given: Floats) -> list[str]:
@@ -149,31 +150,6 @@ def _drift(column: str, logged: Floats, given: Floats) -> list[str]:
             f"In {share:.0%} of --apply, {column} is missing, far more often than in the events."
         ]
     return []
-
-
-def _require_kind(table: Table, column: str, found: ColumnType, wanted: ColumnType) -> None:
-    wanted = wanted._replace(missing=0)
-    if found._replace(missing=0) != wanted:
-        raise InputError(
-            f"{table.place(column, 0)}: the events hold a {wanted} in this column, and this table "
-            "does not; write them alike"
-        )
-
-
-def _text(ids: Ids) -> pa.Array:
-    return ids.labels.take(pa.array(ids.codes, mask=ids.codes < 0))
-
-
-def _tags(table: Table, column: str) -> pa.Array:
-    if (lists := table.lists(column)) is None:
-        if len(table.ids(column).labels):
-            raise InputError(
-                f"{table.place(column, 0)}: the events hold lists of tags in this column, and this "
-                "table does not; write them alike"
-            )
-        return pa.nulls(len(table), pa.large_list(pa.string()))
-    entries = table.exploded({column: lists}, []).ids(column)
-    return with_entries(lists.combine_chunks(), _text(entries))
 
 
 def _candidates(

@@ -42,6 +42,7 @@ LONGEST_MISSING = 4
 LIST_TEXT = r"(?s)^\s*(\[.*\]|\{[^:]*\})\s*$"
 UNCLOSED = r"^[\[{][^\]})]*$"
 BRACED_GUID = r"^\{[0-9A-Fa-f]{8}-[0-9A-Fa-f-]{27}\}$"
+AS_LISTS = "write every cell as a list, with brackets and commas: [a, b]"
 NO_HEADER = ". If the file has no header, save it with one (header=true in Spark), or as Parquet"
 
 

@@ -1,9 +1,10 @@
 """Dates and times as text, as ISO 8601 and warehouses write them."""
 
 from collections.abc import Collection
+from datetime import UTC, datetime, tzinfo
+from zoneinfo import ZoneInfo
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -12,15 +13,20 @@ from .table import MISSING, BadValues, Ids, Table
 
 DATE = r"^\d{4}[-/]\d\d[-/]\d\d"
 TIME = DATE + r"[T ]\d\d:\d\d"
-# The time, perhaps with an offset, and then perhaps the name of its zone.
-ZONED = r"^(?P<time>.*?\d)(?: ?\[?(?P<zone>[A-Za-z][A-Za-z_]*(?:/[\w+\-/]+)?)\]?)?$"
-OFFSET = r":\d\d(?:\.\d+)? ?[+-]\d\d(?::?\d\d)?$"
+# The time, and then perhaps an offset and the name of a zone, each perhaps after a space.
+ZONED = (
+    r"^(?P<time>[\d/-]{10}(?:[T ][\d:.,]+)?) ?(?P<offset>[+-][\d:]+)?"
+    r" ?\[?(?P<zone>[A-Za-z][\w+\-/]*)?\]?$"
+)
 LOCAL_DATE = r"^(\d\d?[-/ ](\d\d?|\pL{3,9})[-/ ]|\pL{3,9}\.? \d\d?,? )(\d\d|\d{4})([T, ]|$)"
-UTC = ("", "Z", "UTC", "GMT")
+UNIVERSAL = {"", "Z", "UTC", "GMT"}
 
 
 def times_of(table: Table, column: str, ids: Ids) -> Floats | None:
     """In seconds, NaN where one is missing; or None if the column holds something else."""
+    if pa.types.is_timestamp((values := table.values(column)).type):
+        per_second = np.timedelta64(1, "s") / np.timedelta64(1, values.type.unit)
+        return values.cast(pa.int64()).cast(pa.float64(), safe=False).to_numpy() / per_second
     lower = pc.utf8_lower(ids.labels)
     missing = np.asarray(pc.or_(pc.is_in(lower, MISSING), pc.equal(lower, "nat")))
     dated = np.asarray(pc.match_substring_regex(ids.labels, f"{DATE}$|{TIME}"))
@@ -50,27 +56,29 @@ def are_local_dates(labels: Collection[str]) -> bool:
 
 
 def _seconds(texts: pa.Array, table: Table, column: str) -> Floats:
-    """Since 1970."""
-    parts = pc.extract_regex(texts, ZONED)
-    clock, zones = (one.to_pandas() for one in parts.flatten())
-    zones = zones.fillna("").mask(clock.str.contains(OFFSET, na=False), "")
-    if zones.isin(["AM", "PM", "am", "pm"]).any():
+    """Since 1970. Python's own times reach 9999-12-31, by which warehouses mean 'no end'."""
+    time, offset, zone = (one.fill_null("") for one in pc.extract_regex(texts, ZONED).flatten())
+    names = pc.if_else(pc.equal(offset, ""), zone, "").dictionary_encode()
+    if {"AM", "PM", "am", "pm"} & set(found := names.dictionary.to_pylist()):
         return np.full(len(texts), np.nan)
-    times = pd.to_datetime(clock, utc=True, format="ISO8601", errors="coerce")
-    names = sorted(set(zones.mask(zones.isin(UTC), "UTC")))
-    for name in sorted(set(names) - {"UTC"}):
-        own = (zones == name).to_numpy()
-        try:
-            if "/" in name:
-                local = times[own].dt.tz_localize(None)
-                early = np.ones(len(local), bool)  # of an hour that is repeated
-                times[own] = local.dt.tz_localize(name, early, "shift_forward").dt.tz_convert("UTC")
-            elif len(names) > 1:  # One abbreviation throughout would shift all times alike.
-                raise KeyError(name)
-        except (KeyError, ValueError):
-            text = texts[own.argmax()].as_py()
-            raise InputError(
-                f"{table.label}, column {column!r}: the time zone of {text!r} is unknown or "
-                "ambiguous; write the times in UTC, or with offsets such as +01:00"
-            ) from None
-    return (times - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy()
+    try:
+        if len(found) > 1 and any("/" not in name for name in set(found) - UNIVERSAL):
+            raise KeyError  # One abbreviation throughout would shift all times alike.
+        zones = [ZoneInfo(name) if "/" in name else UTC for name in found]
+    except (KeyError, ValueError, OSError):
+        raise InputError(
+            f"{table.label}, column {column!r}: the time zone of some of its times is unknown or "
+            f"ambiguous ({', '.join(filter(None, found[:5]))}); write them in UTC, or with "
+            "offsets such as +01:00"
+        ) from None
+    clocks = pc.binary_join_element_wise(pc.replace_substring(time, "/", "-"), offset, "")
+    own = np.array(zones)[names.indices]
+    return np.fromiter(map(_timestamp, np.asarray(clocks), own), np.float64, len(texts))
+
+
+def _timestamp(text: str, zone: tzinfo) -> float:
+    try:
+        time = datetime.fromisoformat(text)
+    except ValueError:
+        return np.nan
+    return (time if time.tzinfo else datetime.combine(time, time.time(), zone)).timestamp()

@@ -52,7 +52,8 @@ def target_policy(roles: Roles, options: InputOptions) -> Policy:
         )
     others = (
         f", a ranker's scores with --column {roles.name}.score=NAME, or ranks with --column "
-        f"{roles.name}.rank=NAME"
+        f"{roles.name}.rank=NAME. If its lists have only their order, best first, add a column "
+        "rank that counts 1, 2, 3 in each, such as [1, 2, 3] beside the items [a, b, c]"
     )
     roles.require("probability", others)
     return Policy("probability")
