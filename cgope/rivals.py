@@ -104,13 +104,18 @@ def _of_least_risk(
     settings: Sequence[float],
     shrink: Callable[[Floats, float], Floats],
 ) -> Estimate:
-    """The risk is the variance plus the square of a Bernstein bound on the bias (Su et al.)."""
+    """The risk is the variance plus the square of a Bernstein bound on the bias (Su et al.).
+
+    Theirs is for rewards from 0 to 1, so it is scaled by the size of a reward that is not 0:
+    the mean of |r|, weighted by |r|.
+    """
     values = as_floats(name, settings, finite=False)
     if not (len(values) and (values > 0).all()):
         raise InputError(f"{name} must be one or more positive numbers, not {settings!r}")
     n, weights, residuals = len(log), target.weights, log.rewards - target.predictions
     level = np.log(2 / RISK)
     slack = np.sqrt(2 * np.mean(weights**2) * level / n) + 2 * weights.max() * level / (3 * n)
+    slack *= np.sum(log.rewards**2) / (np.abs(log.rewards).sum() or 1)
 
     def terms(setting: float) -> Floats:
         return target.direct + shrink(weights, setting) * residuals

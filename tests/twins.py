@@ -149,6 +149,8 @@ def of_least_risk(events, weightings):
     slack = (
         math.sqrt(2 * sum(w * w for w in weights) * level) / n + 2 * max(weights) * level / 3 / n
     )
+    sizes = [abs(e.reward) for e in events]
+    slack *= statistics.fmean(sizes, sizes) if any(sizes) else 0
     unshrunk = statistics.fmean(terms(events, plain_weight, True))
     options = [terms(events, lambda e, f=f: f(plain_weight(e)), True) for f in weightings]
 
