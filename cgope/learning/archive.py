@@ -5,14 +5,13 @@ The tags of `PARTS` and the field names of their classes are part of the format.
 
 import json
 import pickle
-import zipfile
 from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..runtime.validation import InputError
+from ..runtime.validation import InputError, refusing
 from ..runtime.writing import atomically
 from .first_stage import FirstStage
 from .networks import Scaler
@@ -58,12 +57,19 @@ def write(path: Path, state: dict[str, Any]) -> None:
 
 
 def read(path: Path, allow_pickle: bool) -> dict[str, Any]:
-    try:
-        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
-            arrays = dict(archive)
-        index = json.loads(arrays[INDEX].item())
-    except (zipfile.BadZipFile, KeyError, ValueError):
-        raise InputError(f"{path} is damaged, or was not written by PolicyLearner.save") from None
+    with (
+        path.open("rb") as file,
+        refusing(f"{path} is damaged, or was not written by PolicyLearner.save"),
+        np.lib.npyio.NpzFile(file) as archive,
+    ):
+        # NumPy would trust an array's damaged header, and stop reading before the checksum.
+        if entry := archive.zip.testzip():
+            raise ValueError(f"{entry} fails its checksum")
+        return _state(path, dict(archive), allow_pickle)
+
+
+def _state(path: Path, arrays: dict[str, Any], allow_pickle: bool) -> dict[str, Any]:
+    index = json.loads(arrays[INDEX].item())
     if index["format_version"] > FORMAT_VERSION:
         raise InputError(
             f"{path} is in format {index['format_version']}, and this cgope reads up to "
@@ -85,6 +91,7 @@ def read(path: Path, allow_pickle: bool) -> dict[str, Any]:
                 f"{path} holds a scikit-learn regressor as a pickle, which can run any code; if "
                 "you trust the file, pass allow_pickle=True"
             )
-        return pickle.loads(arrays[content].tobytes())
+        with refusing(f"{path} holds a regressor that cannot be loaded here"):
+            return pickle.loads(arrays[content].tobytes())
 
     return {name: decoded(node) for name, node in index["state"].items()}

@@ -9,7 +9,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from ..data.log import Log
-from ..runtime.validation import Floats, InputError, Ints, Unavailable
+from ..runtime.validation import Floats, InputError, Ints, Unavailable, refusing
 
 
 class Expectation(NamedTuple):
@@ -66,6 +66,11 @@ def fit(estimator: Any, features: Floats, rewards: Floats, seed: int) -> Any:
     """Fit a seeded copy. Equal rewards, which classifiers refuse, give that constant."""
     if (rewards == rewards[0]).all():
         return DummyRegressor().fit(features, rewards)
+    with refusing(f"reward_model {type(estimator).__name__} cannot be fitted to these rewards"):
+        return _fitted(estimator, features, rewards, seed)
+
+
+def _fitted(estimator: Any, features: Floats, rewards: Floats, seed: int) -> Any:
     if not is_classifier(estimator):
         return seeded(estimator, seed).fit(features, rewards)
     if (rewards != rewards.round()).any():
@@ -93,4 +98,8 @@ def seeded(estimator: Any, seed: int) -> Any:
 
 def predict(model: Any, features: Floats) -> Floats:
     """`model` is a regressor, or what `fit` returned."""
-    return np.asarray(model.predict(features), dtype=np.float64).ravel()
+    with refusing("reward_model cannot predict"):
+        found = np.asarray(model.predict(features), dtype=np.float64).ravel()
+    if len(found) != len(features) or not np.isfinite(found).all():
+        raise InputError("reward_model must predict one finite number for each row, and does not")
+    return found

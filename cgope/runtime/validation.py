@@ -29,7 +29,7 @@ def refusing(subject: str) -> Iterator[None]:
     """For another library's work on a user's file or object, where any error is the input's."""
     try:
         yield
-    except (InputError, MemoryError):
+    except (InputError, Unavailable, MemoryError):
         raise
     except Exception as error:
         reason = " ".join(str(error).split()) or type(error).__name__
