@@ -131,17 +131,19 @@ def _tables(options: dict[str, Any], outputs: dict[str, Path | None]) -> dict[st
         own["require"] = [*own["require"], *(one for one in own["require_any"] if one is not True)]
         own["require_any"] = True
     named = list(map(_named_file, texts))
-    _check_outputs(outputs, [*_inputs(options), *targets.values(), *dict(named).values()])
+    _check_outputs(
+        outputs, [*_inputs(options | {"logged": []}), *targets.values(), *dict(named).values()]
+    )
     return own | {"targets": targets, "logged": _loggers(texts, named)}
 
 
-def _loggers(texts: list[str], named: list[tuple[str, str]]) -> dict[str, str] | str | None:
+def _loggers(texts: list[str], named: list[tuple[str, Any]]) -> Any:
     from .runtime.validation import InputError
 
     if len(dict(named)) < len(named):
         raise InputError("Two loggers have one name; give each its own with --logged NAME=FILE")
-    if len(named) == 1 and named[0][1] == texts[0]:
-        return texts[0]
+    if len(named) == 1 and named[0][1] == _files(texts[0]):
+        return named[0][1]
     return dict(named) or None
 
 
@@ -254,15 +256,21 @@ def _status(text: str) -> None:
         print(f"\r\033[K{text}", end="", file=sys.stderr, flush=True)
 
 
-def _named_file(text: str) -> tuple[str, str]:
+def _named_file(text: str) -> tuple[str, Any]:
     """NAME=FILE, unless the whole is a path, such as day=3/new.parquet."""
     from .tables.formats.listing import exists
     from .tables.naming import default_name
 
-    name, sign, path = text.partition("=")
-    if sign and not exists(text) and (exists(path) or Path(name).name == name):
-        return name, path
-    return default_name(text), text
+    first = text.partition("\0")[0]
+    name, sign, path = first.partition("=")
+    if sign and not exists(first) and (exists(path) or Path(name).name == name):
+        return name, _files(text.partition("=")[2])
+    return default_name(_files(text)), _files(text)
+
+
+def _files(text: str) -> str | list[str]:
+    """--config joins the files of one table with NUL, which no path holds."""
+    return text.split("\0") if "\0" in text else text
 
 
 def _pairs(flag: str, texts: list[str]) -> dict[str, str]:
@@ -281,7 +289,8 @@ def _pairs(flag: str, texts: list[str]) -> dict[str, str]:
 def _check_outputs(outputs: dict[str, Path | None], inputs: list[Any]) -> None:
     from .runtime.validation import InputError
 
-    patterns = [str(Path(one).expanduser()) for one in inputs if one]
+    paths = [path for one in inputs for path in (one if isinstance(one, list) else [one])]
+    patterns = [str(Path(one).expanduser()) for one in paths if one]
     matches = [name for one in patterns for name in glob.glob(one, recursive=True)]  # noqa: PTH207
     taken = {Path(name).resolve() for name in patterns + matches}
     for flag, path in outputs.items():

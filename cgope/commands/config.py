@@ -11,6 +11,7 @@ from .arguments import OptionError
 # The names in Python that are not those of the options.
 SINGULAR = {"targets": "target", "columns": "column", "keys": "key", "metrics": "metric"}
 FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+SAME_TABLE = "\0"  # joins the files of one target or logger, since no path can hold it
 BY_KEY = ("--column", "--key")  # the command line overrides these entry by entry
 
 
@@ -30,8 +31,12 @@ def with_config(command: argparse.ArgumentParser, words: Sequence[str]) -> list[
             if flag in BY_KEY:
                 taken = {value.partition("=")[0] for value in _values(words, flag)}
                 found += [f"{flag}={t}" for t in _texts(node) if t.partition("=")[0] not in taken]
+            elif flag not in given and flag in ("--target", "--logged") and "--target" in actions:
+                found += [f"{flag}={text}" for text in _tables(node, several=flag == "--target")]
             elif flag not in given:
                 found += _words(flag, actions[flag], node)
+    except RecursionError:
+        raise OptionError(f"--config {paths[0]}: its brackets are nested too deeply") from None
     except (OSError, ValueError, yaml.YAMLError) as error:
         raise OptionError(f"--config {paths[0]}: {' '.join(str(error).split())}") from None
     return [*found, *words]
@@ -68,6 +73,20 @@ def _texts(node: yaml.Node) -> list[str]:
     if isinstance(node, yaml.MappingNode):
         return [f"{name}={_text(value)}" for name, value in _entries(node).items()]
     return list(map(_text, node.value if isinstance(node, yaml.SequenceNode) else [node]))
+
+
+def _tables(node: yaml.Node, several: bool = False) -> list[str]:
+    """As in Python, a list of files is one table, but a bare list of targets is `several`."""
+    if isinstance(node, yaml.MappingNode):
+        return [f"{name}={_files(value)}" for name, value in _entries(node).items()]
+    is_list = several and isinstance(node, yaml.SequenceNode)
+    return list(map(_files, node.value if is_list else [node]))
+
+
+def _files(node: yaml.Node) -> str:
+    return SAME_TABLE.join(
+        map(_text, node.value if isinstance(node, yaml.SequenceNode) else [node])
+    )
 
 
 def _words(flag: str, action: argparse.Action, node: yaml.Node) -> list[str]:

@@ -62,7 +62,7 @@ class Composer:
                     self._composed[key] = compose("config", [*self._search, *texts])
             except MissingConfigException as error:
                 raise InputError(str(error).partition("Config search path")[0].strip()) from None
-            except (HydraException, YAMLError, ValueError, TypeError) as error:
+            except (HydraException, YAMLError, RecursionError, ValueError, TypeError) as error:
                 raise InputError(f"cannot compose {' '.join(texts)}: {error}") from None
         return copy.deepcopy(self._composed[key])
 

@@ -19,7 +19,7 @@ def saved_config(path: Path) -> Settings:
     file = path / "config.yaml" if path.is_dir() else path
     try:
         saved: Any = OmegaConf.to_container(OmegaConf.load(file))
-    except (OSError, ValueError, yaml.YAMLError) as error:
+    except (OSError, RecursionError, ValueError, yaml.YAMLError) as error:
         raise InputError(f"--rerun cannot read {file}: {error}") from None
     if not (isinstance(saved, dict) and {"experiment", "overrides"} <= saved.keys()):
         raise InputError(f"--rerun needs the config.yaml of a results folder, and {file} is none")
