@@ -1,6 +1,5 @@
 """A user's log as the parts that the verdict runs over: in one piece, or in partitions."""
 
-import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -16,6 +15,7 @@ from ..proxies.nearest import Nearest
 from ..replay import Replay
 from ..rewards.default import DefaultModel
 from ..runtime import cluster
+from ..runtime.threads import cores
 from ..runtime.totals import added
 from ..runtime.validation import InputError
 from ..tables.checked import Checked, Partition, read_partition
@@ -171,7 +171,7 @@ def opened(
     elif scheduler is None:
         yield Partitioned(partitions, described, options, weighted, method, map, progress)
     else:
-        workers = min(os.cpu_count() or 1, len(partitions))
+        workers = min(cores(), len(partitions))
         with cluster.connected(
             None if scheduler == LOCAL else scheduler, workers, "--scheduler"
         ) as client:

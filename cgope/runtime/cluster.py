@@ -1,6 +1,7 @@
 """A Dask cluster, and work on it whose results come back in order."""
 
 import logging
+import pickle
 import signal
 import sys
 import threading
@@ -9,7 +10,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from importlib.util import find_spec
 from typing import Any
 
@@ -72,7 +73,10 @@ def connected(address: str | None, n_workers: int, option: str) -> Iterator[Any]
         if not client.nthreads():
             print("The scheduler has no workers yet; waiting for one", file=sys.stderr)
         try:
+            client.run(_on_this_release(int))
             yield client
+        except ImportError as error:
+            raise ClusterError(str(error)) from None
         except KilledWorker:
             raise ClusterError(
                 "one task was on every worker that died; it may need more memory"
@@ -83,17 +87,40 @@ def connected(address: str | None, n_workers: int, option: str) -> Iterator[Any]
             raise ClusterError(f"the scheduler dropped the work ({error.reason})") from None
 
 
+def submit(client: Any, function: Callable[..., Any], *arguments: Any, priority: int = 0) -> Any:
+    """A future. With arguments that are bytes, text or futures, the scheduler needs no cgope."""
+    return client.submit(_on_this_release(function), *arguments, pure=False, priority=priority)
+
+
+def _on_this_release(function: Callable[..., Any]) -> Callable[..., Any]:
+    """It travels as code and bytes, so whichever worker runs it can check before it imports."""
+    packed, release = pickle.dumps(function), version("cgope")
+
+    def run(*arguments: Any) -> Any:
+        try:
+            found = f"cgope {version('cgope')}"
+        except PackageNotFoundError:
+            found = "no cgope"
+        if found != f"cgope {release}":
+            raise ImportError(
+                f"a worker has {found}, and this command {release}; install the same on all workers"
+            )
+        return pickle.loads(packed)(*arguments)
+
+    return run
+
+
 def on_cluster(client: Any, compute: Callable[[Any], Any], parts: Sequence[Any]) -> Iterator[Any]:
     """`map`. The function is the result of a task, so it outlives any worker that held it."""
     import cloudpickle
 
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
-        sent = client.submit(_accepted, cloudpickle.dumps(compute), version("cgope"), pure=False)
+        sent = submit(client, bytes, cloudpickle.dumps(compute))
     token, pending = uuid.uuid4().hex, deque[Any]()
     for number, part in enumerate(parts):
         packed = cloudpickle.dumps(part)
-        pending.append(client.submit(_perform, sent, token, packed, pure=False, priority=-number))
+        pending.append(submit(client, _perform, sent, token, packed, priority=-number))
         while len(pending) > AHEAD * _threads(client):
             yield _outcome(pending.popleft())
     while pending:
@@ -105,12 +132,6 @@ def _threads(client: Any) -> int:
         return max(sum(client.nthreads().values()), 1)
     except OSError:
         raise ClusterError(LOST) from None
-
-
-def _accepted(function: bytes, release: str) -> bytes:
-    if release != version("cgope"):
-        raise ClusterError(f"a worker has cgope {version('cgope')}, and this command {release}")
-    return function
 
 
 _LATEST: dict[str, Callable[[Any], Any]] = {}  # a worker unpacks a function once

@@ -1,6 +1,7 @@
 """Work shared between threads, such that their number changes no result.
 
-There are as many as Arrow has: one per core, unless OMP_NUM_THREADS says otherwise.
+There are as many as Arrow has: one per core, unless OMP_NUM_THREADS says otherwise. Arrow does not
+see a container's limit, so joblib is asked too.
 """
 
 import sys
@@ -11,6 +12,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import TypeVar
 
+import joblib
 import pyarrow as pa
 from threadpoolctl import ThreadpoolController
 
@@ -20,9 +22,15 @@ Part = TypeVar("Part")
 Result = TypeVar("Result")
 
 
+@cache
+def cores() -> int:
+    """Those that this process may use, also within a container."""
+    return int(joblib.cpu_count())
+
+
 def in_order(compute: Callable[[Part], Result], parts: Iterable[Part]) -> Iterator[Result]:
     """`map`, on threads that run only a few parts ahead of the reader."""
-    threads = min(pa.cpu_count(), MAX_THREADS)
+    threads = min(pa.cpu_count(), cores(), MAX_THREADS)
     if threads == 1 or (isinstance(parts, list) and len(parts) == 1):
         yield from map(compute, parts)
         return

@@ -18,7 +18,7 @@ from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 
 from cgope import InputError
-from cgope.runtime.cluster import ClusterError, connected, require_dask, starting_workers
+from cgope.runtime.cluster import ClusterError, connected, require_dask, starting_workers, submit
 
 from ..fingerprint import is_installed
 from .repetition import Cell, own_code
@@ -100,16 +100,14 @@ def _submit(client: Any, tasks: Sequence[Task]) -> Iterator[dict[str, Any]]:
     by_log: dict[str, dict[str, Cell]] = {}
     for cell in (cell for task in tasks for cell in task.cells):
         by_log.setdefault(cell.log_key, {})[cell.key] = cell
-    sent = {
-        key: client.submit(_unpack, cloudpickle.dumps(cells), own_code(), pure=False)
-        for key, cells in by_log.items()
-    }
+    sent = {key: submit(client, bytes, cloudpickle.dumps(cells)) for key, cells in by_log.items()}
+    code = own_code()
     futures = [
-        client.submit(
+        submit(
+            client,
             _perform,
-            *(sent[task.cells[0].log_key], [cell.key for cell in task.cells]),
+            *(sent[task.cells[0].log_key], code, [cell.key for cell in task.cells]),
             pickle.dumps(task._replace(cells=())),
-            pure=False,
             priority=-number,
         )
         for number, task in enumerate(tasks)
@@ -126,24 +124,20 @@ def _local_modules() -> Iterator[ModuleType]:
             yield module
 
 
-def _unpack(cells: bytes, code: str) -> bytes:
-    if code != own_code():
-        raise RunError(
-            "a worker has other code or library versions than this command; install the same"
-        )
-    return cells
-
-
 _ONE_AT_A_TIME = threading.Lock()  # thread limits and caught warnings belong to the whole process
 
 
 @lru_cache(maxsize=4)
-def _loaded(cells: bytes) -> dict[str, Cell]:
+def _loaded(cells: bytes, code: str) -> dict[str, Cell]:
     """Once for a log's repetitions, so that they also share what its environment computes."""
+    if code != own_code():
+        raise RunError(
+            "a worker has other code or library versions than this command; install the same"
+        )
     return pickle.loads(cells)
 
 
-def _perform(cells: bytes, keys: list[str], task: bytes) -> dict[str, Any]:
+def _perform(cells: bytes, code: str, keys: list[str], task: bytes) -> dict[str, Any]:
     with _ONE_AT_A_TIME:
-        known = _loaded(cells)
+        known = _loaded(cells, code)
         return perform(pickle.loads(task)._replace(cells=[known[key] for key in keys]))

@@ -1,7 +1,6 @@
 """Measure cgope beside its peers, and print the tables of docs/performance.md."""
 
 import argparse
-import os
 import platform
 import shlex
 import statistics
@@ -11,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
+import joblib
 from processes import COMMANDS, Bench, Run, agree, run
 
 MILLION = 1_000_000
@@ -223,7 +223,7 @@ def main() -> None:
     add("--folder", type=Path, default="outputs/bench", help="for the logs, about 6 GB")
     add("--scale", type=float, default=1.0, help="multiplies the sizes, but not the rows' labels")
     add("--rounds", type=int, default=3)
-    add("--threads", type=int, default=os.cpu_count())
+    add("--threads", type=int, default=joblib.cpu_count())
     options = vars(parser.parse_args())
     names = options.pop("parts") or PARTS
     if unknown := set(names) - set(PARTS):
