@@ -1,20 +1,22 @@
 """How the per-request loops are compiled.
 
-numba's cache watches only the file that defines a kernel, so a kernel calls helpers of its own
-file and this one alone. An unsigned index is spared the test for negative values, which would keep
-its loop from being vectorised. NumPy's functions are slow to compile, so kernels use few of them.
+An unsigned index is spared the test for negative values, which would keep its loop from being
+vectorised. NumPy's functions are slow to compile, so kernels use few of them.
 """
 
+import inspect
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from numbers import Number
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite import ir
 from numba.core import event
-from numba.extending import intrinsic
+from numba.extending import intrinsic, is_jitted
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -23,7 +25,11 @@ def kernel(function: F, **options: Any) -> F:
     """Compile on first call, keep the machine code on disk if it can be, and release the GIL."""
     # numba unpickles a cached kernel's argument types even if the cache is stale, and fails on one
     # that has moved. With the types in its name, a kernel never meets an older release's file.
-    function.__qualname__ += f"_{zlib.crc32(repr(function.__annotations__).encode()):08x}"
+    # The cache also watches only the kernel's own file, so the name has what comes from others.
+    outside = [Path(__file__).read_bytes(), *_borrowed(function.__globals__, function.__module__)]
+    function.__qualname__ += (
+        f"_{zlib.crc32(repr([function.__annotations__, outside]).encode()):08x}"
+    )
     compiler = partial(
         numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options
     )
@@ -31,6 +37,18 @@ def kernel(function: F, **options: Any) -> F:
         return cast(F, compiler(cache=True)(function))
     except RuntimeError:  # Neither the package's folder nor the user's cache can be written.
         return cast(F, compiler(cache=False)(function))
+
+
+def _borrowed(names: dict[str, Any], module: str) -> Iterator[object]:
+    """What numba could build into a kernel of this module: constants, and other files' kernels."""
+    for name, value in names.items():
+        if all(isinstance(one, Number) for one in (value if isinstance(value, tuple) else [value])):
+            yield name, value
+        elif is_jitted(value) and value.__module__ != module:
+            yield value.__qualname__, Path(inspect.getfile(value.py_func)).read_bytes()
+        elif inspect.ismodule(value) and not hasattr(value, "__path__"):
+            is_ours = value.__name__.partition(".")[0] == module.partition(".")[0]
+            yield from _borrowed(vars(value), module) if is_ours else ()
 
 
 def unordered_kernel(function: F) -> F:
