@@ -112,7 +112,7 @@ def test_an_embedding_is_read_in_parts(monkeypatch):
     monkeypatch.setattr(list_features, "PART_VALUES", 4)
     values, rows = np.arange(14.0).reshape(7, 2), np.arange(7)[::-1]
     found = features.encode(Table("items", pa.table({"e": list(values)})), ["e"], rows)
-    assert found.matrix.tolist() == values[rows].tolist()
+    assert found.tolist() == values[rows].tolist()
     values[1, 1] = np.inf
     with pytest.raises(cgope.InputError, match="'e', row 2:"):
         features.encode(Table("items", pa.table({"e": list(values)})), ["e"], rows)

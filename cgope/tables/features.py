@@ -76,11 +76,6 @@ class Profile(NamedTuple):
         return ColumnType(kind, size, self.missing if self.kinds else 0)
 
 
-class Features(NamedTuple):
-    matrix: Floats
-    types: dict[str, ColumnType]
-
-
 def descriptions(types: dict[str, dict[str, ColumnType]]) -> dict[str, dict[str, str]]:
     """Each table's column types, in words."""
     return {table: {name: str(one) for name, one in own.items()} for table, own in types.items()}
@@ -109,20 +104,19 @@ class Parsed:
             self._check_size(column, kind, width := width + kind.width)
             self._values[column], self.profiles[column] = values, _profile(values, kind, table)
 
-    def encoded(self, profiles: Mapping[str, Profile]) -> Features:
+    def encoded(self, profiles: Mapping[str, Profile]) -> Floats:
         """As the whole table's profiles have it.
 
         A missing number becomes its column's mean, flagged in a further column. Missing text is a
         category of its own.
         """
-        blocks, types, width = [np.empty((self._n, 0))], {}, 0
+        blocks, width = [np.empty((self._n, 0))], 0
         for column, profile in profiles.items():
             _check_kinds(column, profile)
-            types[column] = kind = profile.type
-            self._check_size(column, kind, width := width + kind.width)
+            self._check_size(column, profile.type, width := width + profile.type.width)
             blocks.append(_block(self._values[column], profile, self._n))
         alone = len(blocks) == 2 and blocks[1].dtype == np.float64  # An embedding is not copied.
-        return Features(blocks[1] if alone else np.hstack(blocks, dtype=np.float64), types)
+        return blocks[1] if alone else np.hstack(blocks, dtype=np.float64)
 
     def _check_size(self, column: str, kind: ColumnType, width: int) -> None:
         if width > MAX_FEATURES or width * self._n > MAX_CELLS:
@@ -133,15 +127,9 @@ class Parsed:
             )
 
 
-def encode(
-    table: Table,
-    columns: Sequence[str],
-    rows: Ints,
-    categorical: Collection[str] = (),
-    fix: str = "Leave out the columns with the most values",
-) -> Features:
+def encode(table: Table, columns: Sequence[str], rows: Ints) -> Floats:
     """The features of these rows of a table that is in one piece."""
-    parsed = Parsed(table, columns, rows, categorical, fix)
+    parsed = Parsed(table, columns, rows, (), "Leave out the columns with the most values")
     return parsed.encoded(parsed.profiles)
 
 

@@ -87,7 +87,7 @@ def assemble(checked: Checked, whole: Whole) -> Inputs:
         codes,
         events.rewards[rows],
         _of_catalogue(Candidates(np.arange(len(rows) + 1), codes), whole),
-        contexts=checked.contexts.encoded(found.contexts).matrix,
+        contexts=checked.contexts.encoded(found.contexts),
         groups=checked.groups.codes,
     )
     log = replacing(log, slates=slates, item_features=whole.item_features)

@@ -1,7 +1,9 @@
-"""The names of columns and targets."""
+"""The names of columns and targets, and which columns are read."""
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -88,3 +90,29 @@ def listed(names: Sequence[str]) -> list[str]:
     if not isinstance(names, Iterable):
         raise InputError(f"Columns and tables are named by text or a list of it, not {names!r}")
     return names.split(",") if isinstance(names, str) else list(names)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """A reader may leave a column that is not in it empty, but keeps its name."""
+
+    named: Collection[str] = ()  # perhaps with dots, for nested fields
+    every: bool = False  # the table's other columns too
+    elsewhere: Collection[str] = ()  # those that the table has in other partitions
+
+    def __contains__(self, column: str) -> bool:
+        return self.every or self.names(column)
+
+    def names(self, column: str) -> bool:
+        """Whether this column, or a field of it, is asked for by name."""
+        return normal(column) in self._roots
+
+    @cached_property
+    def _roots(self) -> set[str]:
+        return {root for name in self.named for root in roots(name)}
+
+
+def roots(name: str) -> list[str]:
+    """The normal names of the columns that could hold it: user and user.age, for the latter."""
+    path = name.split(".")
+    return [normal(".".join(path[: n + 1])) for n in range(len(path))]

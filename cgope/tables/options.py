@@ -10,8 +10,7 @@ from .formats.files import Source
 from .formats.frames import from_memory
 from .formats.listing import entries_in
 from .formats.nested import flattened
-from .formats.selection import Selection
-from .naming import normal
+from .naming import Selection, normal
 from .table import Table
 
 LIST_ROLES = ("request_id", "item_id", "position", "probability", "score", "rank")

@@ -103,7 +103,7 @@ def _contexts(
             )
             notes += _unlike(events, own, table, theirs[own], kind)
     both = _parsed(events, {own: own for own in kinds}, kinds), _parsed(table, theirs, kinds)
-    logged, given = (one.encoded(added(both[0].profiles, both[1].profiles)).matrix for one in both)
+    logged, given = (one.encoded(added(both[0].profiles, both[1].profiles)) for one in both)
     varies = np.ptp(logged, axis=0) > 0  # Other columns can teach nothing.
     return logged[:, varies], given[:, varies], notes
 

@@ -157,7 +157,7 @@ def settle(
     profiles, matrix = {"context": found.contexts, "items": {}}, None
     if items:
         parsed = items.parsed(catalogue, options)
-        profiles["items"], matrix = parsed.profiles, parsed.encoded(parsed.profiles).matrix
+        profiles["items"], matrix = parsed.profiles, parsed.encoded(parsed.profiles)
     doubts = [
         one for own in profiles.values() for one in about_categories(own, options.categorical)
     ]

@@ -16,12 +16,10 @@ from ..runtime.validation import Floats, InputError, Ints
 from .formats.arrow_types import LISTS, SMALL_BYTES, decimal_text, is_text, list_sizes
 from .formats.files import Source, flaws_of, header_of, pieces_of, stacked, starts_of
 from .formats.frames import as_text
-from .formats.list_text import entries_of
 from .formats.listing import describe, entries_in
-from .formats.nested import field_names, is_vector, vectors_as_lists
+from .formats.nested import entries_of, field_names, is_vector, vectors_as_lists
 from .formats.opening import reading
-from .formats.selection import Selection, roots
-from .naming import normal
+from .naming import Selection, normal, roots
 
 NO_ID = pa.array(["", "\\N"])
 MISSING = pa.array(["", "na", "n/a", "#n/a", "nan", "null", "none", "<na>"])
@@ -378,6 +376,12 @@ class Table:
         values = pa.chunked_array([pa.array(floats, from_pandas=True)])
         whole = (floats == floats.round()) | np.isnan(floats)
         return values.cast(pa.int64()) if whole.all() else values
+
+
+def list_hint(ids: Collection[str]) -> str:
+    """The end of a message about ids that match nothing, if one may be several."""
+    joined = [one for one in ids if re.search("[,;| ]", one)]
+    return f". If {joined[0][:40]!r} is several items, {AS_LISTS}" if joined else ""
 
 
 def _uuid_text(values: pa.ExtensionArray) -> pa.Array:

@@ -88,7 +88,7 @@ def _side_features(layout: Layout, items: Ids) -> Floats:
     rows, columns = table.rows_of(key, items.labels), table.data.column_names
     tags = {name: found for name in columns if (found := _tags(table.take(rows), name)) is not None}
     others = [name for name in columns if name != key and name not in tags]
-    return np.hstack([encode(table, others, rows).matrix, *tags.values()])
+    return np.hstack([encode(table, others, rows), *tags.values()])
 
 
 def _tags(table: Table, column: str) -> Floats | None:

@@ -1,6 +1,5 @@
 """Checks of the events against the candidate tables."""
 
-import re
 from itertools import permutations
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from ...runtime.validation import Flags, Floats, InputError
 from ..events import Events, padding_hint
 from ..invalid_requests import Faults
-from ..table import AS_LISTS
+from ..table import list_hint
 from .list_checks import ROUNDING_TOLERANCE
 from .stored import ListTable
 
@@ -19,19 +18,17 @@ DIRECT_ONLY = (
 
 
 def check_shown(events: Events, logged: ListTable, faults: Faults) -> None:
-    hint = ""
+    several = ""
     if "logger" in events.roles.found:
-        hint = ". If several loggers made the events, give each one's table: --logged NAME=FILE"
-    if any(re.search("[,;| ]", label) for label in logged.labels[:20].to_pylist()):
-        hint += f". If a cell such as {logged.name(0)[:40]!r} holds several items, {AS_LISTS}"
+        several = ". If several loggers made the events, give each one's table: --logged NAME=FILE"
 
     def explain(event: int) -> str:
         state = "has probability 0 in" if logged.listed[event] else "is absent from"
         return (
             f"{events.place('item_id', event)}: the shown item {events.items.label(event)!r} "
             f"{state} its candidates in {logged.label}; list it there with its probability, "
-            f"in enough digits that it does not round to 0{logged.join.masks.remark}{hint}"
-            f"{padding_hint(events.roles)}"
+            f"in enough digits that it does not round to 0{logged.join.masks.remark}{several}"
+            f"{padding_hint(events.roles)}{list_hint(logged.labels[:20].to_pylist())}"
         )
 
     impossible = ~logged.listed

@@ -18,9 +18,8 @@ from ..table import Ids
 from .coding import Coder
 from .joining import Join
 from .list_checks import Flaws, find_flaws, report_flaws
-from .list_patterns import pattern
 from .masks import LOWEST, MASKED, Masks
-from .policies import ORDERS, Policy, logged_policy, target_policy
+from .policies import ORDERS, Policy, logged_policy, pattern, target_policy
 from .sorting import Block, Runs, Segments, arranged
 from .sources import Sources
 from .stored import ListTable

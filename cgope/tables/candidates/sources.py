@@ -7,7 +7,7 @@ import numpy as np
 
 from ...runtime.validation import Floats, InputError
 from ..formats.arrow_types import list_sizes
-from ..formats.list_text import entries_of
+from ..formats.nested import entries_of
 from ..table import Table
 
 MAX_SOURCES = 20

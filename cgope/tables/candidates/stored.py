@@ -14,10 +14,9 @@ from ...runtime.validation import Flags, Floats, InputError, Ints, read_only
 from ..events import Events
 from ..invalid_requests import Faults
 from ..slots import require_numbers, slates_of
-from ..table import Ids
+from ..table import Ids, list_hint
 from .joining import Join
-from .list_patterns import Pattern
-from .policies import Policy
+from .policies import Pattern, Policy
 from .sorting import BLOCK
 from .sources import Sources
 
@@ -63,7 +62,8 @@ class ListTable:
         def explain(number: int) -> str:
             own = self.items_of(number)
             item = own[unknown[own].argmax()]
-            return f"{self.find('item_id', number, item)[0]}: item {self.name(item)!r} {fix}"
+            place, name = self.find("item_id", number, item)[0], self.name(item)
+            return f"{place}: item {name!r} {fix}{list_hint([name])}"
 
         self.flag(faults, "an item without features", faulty, explain)
 

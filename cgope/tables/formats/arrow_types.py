@@ -1,5 +1,9 @@
 """Arrow's many layouts, reduced to those that all its functions take."""
 
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -9,6 +13,7 @@ from ...runtime.validation import Ints
 LISTS = pa.ListType, pa.LargeListType, pa.FixedSizeListType
 LIST_VIEWS = pa.ListViewType, pa.LargeListViewType
 SMALL_BYTES = 2**31 - 1  # all that 32-bit offsets can address
+UNUSUAL = re.compile(r"_view\b|run_end_encoded|arrow\.json")  # in a type's name, at any depth
 WIDER = {
     pa.string(): pa.large_string(),
     pa.string_view(): pa.large_string(),
@@ -31,10 +36,15 @@ def with_entries(lists: pa.Array, entries: pa.Array) -> pa.Array:
     return pa.LargeListArray.from_arrays(offsets, entries, mask=lists.is_null())
 
 
+def with_names(read: Mapping[str, Any], names: Sequence[str], rows: int) -> pa.Table:
+    """A table with all these columns, of which those that were not read take no memory."""
+    return pa.table([read.get(name, pa.nulls(rows)) for name in names], names)
+
+
 def plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Without views or a JSON type, and such that any of its rows fit into one array."""
     size = sum(chunk.get_total_buffer_size() for chunk in column.chunks)
-    if size <= SMALL_BYTES and not _has_views(column.type):
+    if size <= SMALL_BYTES and not UNUSUAL.search(str(column.type)):
         return column
     return pa.chunked_array([_widened(one) for one in column.chunks or [pa.nulls(0, column.type)]])
 
@@ -45,24 +55,11 @@ def decimal_text(values: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArr
     return pc.replace_substring_regex(text, r"^0E.*", "0")
 
 
-def _is_json(kind: pa.DataType) -> bool:
-    return getattr(kind, "extension_name", None) == "arrow.json"
-
-
-def _has_views(kind: pa.DataType) -> bool:
-    if pa.types.is_dictionary(kind):
-        return _has_views(kind.value_type)
-    if isinstance(kind, (*LIST_VIEWS, pa.RunEndEncodedType)) or _is_json(kind):
-        return True
-    inner = (kind.field(number).type for number in range(kind.num_fields))
-    return kind in (pa.string_view(), pa.binary_view()) or any(map(_has_views, inner))
-
-
 def _widened(values: pa.Array) -> pa.Array:
     kind = values.type
     if pa.types.is_dictionary(kind):
         return pa.DictionaryArray.from_arrays(values.indices, _widened(values.dictionary))
-    if _is_json(kind):
+    if getattr(kind, "extension_name", None) == "arrow.json":
         return _widened(values.storage)
     if pa.types.is_run_end_encoded(kind):
         return _widened(pc.run_end_decode(values))

@@ -11,7 +11,8 @@ import pyarrow.ipc
 import pyarrow.parquet
 
 from ...runtime.validation import InputError
-from .selection import Selection, with_names
+from ..naming import Selection
+from .arrow_types import with_names
 
 PARQUET_MAGIC, FILE_MAGIC, STREAM_MAGIC = b"PAR1", b"ARROW1", b"\xff\xff\xff\xff"
 

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from ...runtime.validation import InputError
-from .selection import Selection
+from ..naming import Selection
 
 SEPARATORS = ",;\t|"
 HEAD_BYTES, HEAD_LINES = 2**20, 50

@@ -14,13 +14,12 @@ from typing import Any, NamedTuple, TypeAlias
 import pandas as pd
 import pyarrow as pa
 
-from ..naming import normal
+from ..naming import Selection, normal, roots
 from .arrow_types import plain
 from .frames import as_text, column_of, from_memory, slices
 from .listing import File, files_of, has_folder
 from .nested import field_names, field_of
 from .opening import read_file, reading
-from .selection import Selection, roots
 
 Location: TypeAlias = str | os.PathLike[str] | File
 # A file, a glob or a folder, or a list of them; a data frame of any library; or a mapping from

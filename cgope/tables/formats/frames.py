@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 import pyarrow.dataset
 
 from ...runtime.validation import InputError, refusing
-from .arrow_types import LIST_VIEWS, LISTS
-from .selection import Selection, with_names
+from ..naming import Selection
+from .arrow_types import LIST_VIEWS, LISTS, with_names
 
 USED_UP = (
     "is a stream without rows. A stream can be read only once, so if another table or an earlier "

@@ -9,8 +9,9 @@ from typing import Any
 import pyarrow as pa
 
 from ...runtime.validation import InputError
+from ..naming import Selection
+from .arrow_types import with_names
 from .frames import column_of
-from .selection import Selection, with_names
 
 CHARACTERS, MOST_CHARACTERS = 16, 2**20  # for each value of a part's size, and in any part
 DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str)

@@ -1,5 +1,8 @@
-"""Fields within columns, named with dots, and Spark's vectors."""
+"""Values within values: fields named with dots, Spark's vectors, and lists saved as text."""
 
+import ast
+import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,6 +18,12 @@ from .json_lines import parsed_json
 
 VECTOR_FIELDS = {"type", "size", "indices", "values"}
 MAX_VECTOR_VALUES = 500_000_000
+NUMPY_SCALAR = re.compile(r"\bnp\.\w+\((.*?)\)(?=,|$)")
+# NumPy alone separates entries by spaces, and it quotes all but these.
+NUMPY_NUMBERS = re.compile(
+    r"(?:\s*+(?:[-+]?(?:[\d.]++(?:e[-+]?\d++)?|inf)|nan|True|False)(?!\S))*+\s*"
+)
+LIST_ENTRY = re.compile(r"""("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\[[^\]]*\]|[^,\s][^,]*)""")
 
 
 def field_of(table: pa.Table, name: str) -> pa.Array | None:
@@ -115,3 +124,20 @@ def _in_json(value: Any, path: str) -> Any:
         for number, rest in _starts(list(value), path):
             return _in_json(list(value.values())[number], rest)
     return None
+
+
+def entries_of(text: str | None) -> list[str | None]:
+    """The entries of a list as JSON, Python, NumPy, Spark or PostgreSQL print it."""
+    inner = NUMPY_SCALAR.sub(r"\1", (text or "").strip()[1:-1])
+    if (entries := parsed_json(f"[{inner}]")) is not None:
+        return [entry if isinstance(entry, str | None) else json.dumps(entry) for entry in entries]
+    if NUMPY_NUMBERS.fullmatch(inner):
+        return list(inner.split())
+    return [_unquoted(entry.strip()) for entry in LIST_ENTRY.findall(inner)]
+
+
+def _unquoted(entry: str) -> str:
+    try:
+        return str(ast.literal_eval(entry)) if entry[0] in "'\"" else entry
+    except (SyntaxError, ValueError):
+        return entry

@@ -8,11 +8,11 @@ from pathlib import Path
 import pyarrow as pa
 
 from ...runtime.validation import InputError, refusing
+from ..naming import Selection
 from .columnar import FILE_MAGIC, PARQUET_MAGIC, STREAM_MAGIC, read_feather, read_parquet
 from .delimited import BLOCK_BYTES, HEAD_BYTES, read_csv
 from .frames import slices
 from .json_lines import read_json_lines
-from .selection import Selection
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
 JSON_SUFFIXES = {".jsonl", ".ndjson", ".json"}
