@@ -22,7 +22,7 @@ from cgope import cli
 from cgope.commands.shop import single_items
 from cgope.data import batches, candidates
 from cgope.runtime import spill, threads
-from cgope.tables import features, list_features
+from cgope.tables import features
 from cgope.tables.candidates import coding, sorting, stored
 from cgope.tables.formats import delimited, files
 from cgope.tables.table import Table
@@ -109,7 +109,7 @@ def test_uuids_are_the_text_that_python_gives_them():
 
 
 def test_an_embedding_is_read_in_parts(monkeypatch):
-    monkeypatch.setattr(list_features, "PART_VALUES", 4)
+    monkeypatch.setattr(features, "PART_VALUES", 4)
     values, rows = np.arange(14.0).reshape(7, 2), np.arange(7)[::-1]
     found = features.encode(Table("items", pa.table({"e": list(values)})), ["e"], rows)
     assert found.tolist() == values[rows].tolist()

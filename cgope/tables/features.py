@@ -1,16 +1,21 @@
 """Columns as a feature matrix: numbers min-max scaled, text one-hot, lists as they are or tags."""
 
+import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from enum import Enum
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from ..data.batches import sorted_set
 from ..runtime.totals import Most
 from ..runtime.validation import Floats, InputError, Ints
+from .formats.arrow_types import list_sizes
+from .formats.files import PART_VALUES
 from .invalid_requests import Faults
-from .list_features import Tags, check_finite, embedding_of, holds_tags, joined_tags, tags_of
 from .naming import normal
 from .table import AS_LISTS, BadValues, Ids, Table
 from .times import are_local_dates, times_of
@@ -18,6 +23,14 @@ from .times import are_local_dates, times_of
 MAX_FEATURES = 2_000
 MAX_CELLS = 500_000_000
 NEARLY_UNIQUE, MANY_ROWS = 0.8, 20  # categories per row, from this many rows
+SAMPLED = 10_000  # entries, by which tags are told from an embedding
+
+
+class Tags(NamedTuple):
+    """Each entry's row and tag. They become a matrix once its size has been checked."""
+
+    rows: Ints
+    ids: Ids
 
 
 # Numbers or times, an embedding, categories or tags; None where all are missing.
@@ -213,7 +226,7 @@ def about_categories(
                 f"{place} holds dates, and each became a category. To use them as times, write "
                 "them in ISO 8601, such as 2026-03-01 12:00.",
             )
-        elif label := joined_tags(one.labels):
+        elif label := _joined_tags(one.labels):
             yield (
                 "tags_as_categories",
                 f"{place} has values such as {label[:60]!r}, and each became one category. If they "
@@ -232,14 +245,14 @@ def _column(table: Table, column: str, categorical: bool, fix: str) -> tuple[Val
     empty = None, ColumnType(Kind.EMPTY)
     lists = None if categorical and table.is_text(column) else table.lists(column)
     if lists is not None:
-        if categorical or holds_tags(table, column, lists):
-            tags = tags_of(table, column, lists)
+        if categorical or _holds_tags(table, column, lists):
+            tags = _tags_of(table, column, lists)
             return (tags, ColumnType(Kind.TAGS, len(tags.ids.labels))) if len(tags.rows) else empty
-        values = embedding_of(table, column, lists, fix)
+        values = _embedding_of(table, column, lists, fix)
         return values, ColumnType(Kind.LIST, values.shape[1])
     if not (categorical or table.is_categorical(column)) and _holds_numbers(table, column):
         values, kind = table.numbers(column), Kind.NUMBER
-        check_finite(table, column, np.isinf(values))
+        _check_finite(table, column, np.isinf(values))
     else:
         ids = table.ids(column, loosely=True)
         if categorical or (times := times_of(table, column, ids)) is None:
@@ -270,3 +283,65 @@ def _holds_numbers(table: Table, column: str) -> bool:
         f"--categorical {column}; if a cell holds several tags, {AS_LISTS}"
     )
     raise InputError(message) if marked.any() else BadValues(message, failed[ids.codes])
+
+
+def _holds_tags(table: Table, column: str, lists: pa.ChunkedArray) -> bool:
+    """Words are tags, and so are whole numbers in lists of varying length."""
+    sizes = list_sizes(lists)
+    some = lists[: int(np.searchsorted(sizes.cumsum(), SAMPLED)) + 1]
+    entries = table.exploded({column: some}, [])
+    if not len(entries):
+        return True
+    if pa.types.is_floating(entries.values(column).type):
+        return False
+    values, ids, failed = entries.parsed(column)
+    numeric = np.append(~failed[:-1] | entries.looks_numeric(ids), True)
+    if numeric[ids.codes].mean() <= 0.5:
+        return True
+    fractional = np.asarray(pc.match_substring_regex(ids.labels, r"[.,]|\d[eE]")) & numeric[:-1]
+    if not np.ptp(sizes) or fractional.any():
+        return False
+    # An embedding of integers, of which some lists are faulty, repeats them or has negative ones.
+    pairs = np.arange(len(some)).repeat(sizes[: len(some)]) * (len(values) + 1) + ids.codes
+    return not (
+        np.mean(sizes == sizes.max()) > 0.5
+        and ((values < 0).any() or len(sorted_set(pairs)) < len(pairs))
+    )
+
+
+def _joined_tags(labels: Collection[str]) -> str | None:
+    """A label such as 'comedy,drama', if most that have several words share each with others."""
+    words = {label: set(re.split(r"\s*[,;| ]\s*", label)) for label in labels}
+    counts = Counter(word for own in words.values() for word in own)
+    several = [label for label, own in words.items() if len(own) > 1]
+    shared = [label for label in several if all(counts[word] > 1 for word in words[label])]
+    return min(shared) if 2 * len(shared) > len(several) else None
+
+
+def _tags_of(table: Table, column: str, lists: pa.ChunkedArray) -> Tags:
+    ids = table.exploded({column: lists}, []).ids(column).sorted()
+    rows, given = np.arange(len(table)).repeat(list_sizes(lists)), ids.codes >= 0
+    return Tags(rows[given], Ids(ids.codes[given], ids.labels))
+
+
+def _embedding_of(table: Table, column: str, lists: pa.ChunkedArray, fix: str) -> Floats:
+    sizes = list_sizes(lists)
+    width = int(np.bincount(sizes)[1:].argmax()) + 1
+    if (odd := sizes != width).any():
+        raise BadValues(
+            f"{table.place(column, int(odd.argmax()))}: a list of {sizes[odd.argmax()]} values, "
+            f"where others have {width}; an embedding needs one length throughout. {fix}",
+            odd,
+        )
+    values, step = np.empty((len(table), width)), max(PART_VALUES // width, 1)
+    for rows in np.split(np.arange(len(table)), range(step, len(table), step)):
+        entries = table.exploded({column: lists[rows[0] : rows[-1] + 1]}, [], rows[0])
+        values[rows] = entries.numbers(column, lenient=True).reshape(len(rows), -1)
+    _check_finite(table, column, np.asarray(~np.isfinite(values).all(axis=1)))
+    return values
+
+
+def _check_finite(table: Table, column: str, bad: np.ndarray) -> None:
+    if bad.any():
+        place = table.place(column, int(bad.argmax()))
+        raise BadValues(f"{place}: a feature must be a finite number; correct it", bad)

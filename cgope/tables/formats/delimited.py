@@ -16,7 +16,7 @@ SEPARATORS = ",;\t|"
 HEAD_BYTES, HEAD_LINES = 2**20, 50
 BLOCK_BYTES = 2**22  # which no row may exceed
 # What is left of "55\" TV" and of "55\"" when the quote after the backslash is taken to close them.
-CLOSED_EARLY, LEFT_OPEN = r'(?s)^[^"]*\\[^"].*"$', r'(?s)^[^"]*\\"[,;\t|\r\n].*[\r\n"]'
+CLOSED_EARLY, LEFT_OPEN = r'(?s)^[^"]*\\[^"].*"$', r'(?s)^[^"]*\\"([,;\t|].*)?[\r\n]'
 BACKSLASHES = (
     "seems to escape a quote with a backslash, as Spark does by default. Double such quotes "
     """instead, in Spark with the option escape='"', or use Parquet"""

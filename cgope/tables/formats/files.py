@@ -100,15 +100,15 @@ def stacked(tables: Sequence[pa.Table], columns: Sequence[str]) -> pa.Table:
     filled, found = [table for table in tables if len(table)] or tables[:1], {}
     for name in columns:
         pieces = [_column(table, name) for table in filled]
-        kind, *others = {piece.type for piece in pieces} - {pa.null()} or [pa.null()]
-        if not others:
-            chunks = [chunk for piece in pieces for chunk in piece.cast(kind).chunks]
-            found[name] = plain(pa.chunked_array(chunks, kind))
+        kinds = [piece.type for piece in pieces if piece.type != pa.null()] or [pa.null()]
+        if all(kind == kinds[0] for kind in kinds):
+            chunks = [chunk for piece in pieces for chunk in piece.cast(kinds[0]).chunks]
+            found[name] = plain(pa.chunked_array(chunks, kinds[0]))
             continue
         # Lists and structs differ where some rows leave a field out.
-        unite = column_of if all(map(pa.types.is_nested, [kind, *others])) else as_text
+        unite = column_of if all(map(pa.types.is_nested, kinds)) else as_text
         found[name] = unite([value for piece in pieces for value in piece.to_pylist()])
-        if all(map(pa.types.is_dictionary, [kind, *others])):
+        if all(map(pa.types.is_dictionary, kinds)):
             found[name] = found[name].dictionary_encode()
     return pa.table(found)
 

@@ -46,11 +46,10 @@ def reading(label: str) -> Iterator[None]:
             yield
         except (OSError, UnicodeError, pa.ArrowException) as error:
             row = re.search(r"Row #(\d+)", str(error))
+            place = f"{label}, row {row[1]}" if row else label
             for words, cause in CAUSES.items():
                 if re.search(words, str(error)):
-                    raise InputError(
-                        f"{label}{f', row {row[1]}' if row else ''}: {cause}"
-                    ) from None
+                    raise InputError(f"{place}: {cause}") from None
             raise
 
 

@@ -1,0 +1,54 @@
+"""Every query of docs/logging.md runs on DuckDB, and the first four give the tables."""
+
+import re
+from datetime import date, datetime
+from pathlib import Path
+
+import duckdb
+import pytest
+from tables import arrays, example, read
+
+PAGE = (Path(__file__).parents[1] / "docs" / "logging.md").read_text()
+QUERY = r"```sql\n(.*?)```"
+
+
+@pytest.fixture
+def warehouse():
+    """The worked example as the page's tables, with a further request from another week."""
+    events, logged, new, items = example().values()
+    shown = events.drop(columns=["reward", "prediction"]).assign(
+        user_id=list("aabbc"),
+        device="phone",
+        country="FR",
+        day=date(2026, 3, 2),
+        time=datetime(2026, 3, 2, 12),
+    )
+    shown.loc[len(shown)] = shown.iloc[0].to_dict() | {"request_id": "r0", "day": date(2026, 2, 2)}
+    tables = {
+        "impressions": shown,
+        "clicks": events.loc[events.reward == 1, ["request_id", "item_id"]],
+        "candidate_log": logged.assign(score=1.0),
+        "replayed": new.assign(score=1.0),
+        "catalogue": items.assign(category="clothes", rating=items.formality),
+    }
+    with duckdb.connect() as connection:
+        for name, table in tables.items():
+            connection.from_df(table).create(name)
+        yield connection
+
+
+def test_every_query_runs(warehouse):
+    queries = re.findall(QUERY, PAGE, re.DOTALL)
+    assert len(queries) >= 4
+    for query in queries:
+        assert warehouse.execute(query).fetchall(), query
+
+
+def test_the_queries_give_the_worked_example(warehouse):
+    titles = {"events": "events", "logged": "logged", "new": "target", "items": "items"}
+    tables = {
+        name: warehouse.sql(re.search(rf"\*\*{title}\*\*.*?{QUERY}", PAGE, re.DOTALL)[1])
+        for name, title in titles.items()
+    }
+    found, expected = (arrays(read(one, item_features=["price"])) for one in (tables, example()))
+    assert {key: found[key] for key in expected} == expected

@@ -1,0 +1,94 @@
+"""The machine under the library: its cores, numba's cache and a cluster's installations."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+import time
+from contextlib import ExitStack
+
+import joblib
+import numba
+import pytest
+
+from cgope.runtime import cluster, threads
+
+
+def test_a_container_with_one_core_gets_no_threads(monkeypatch):
+    def used():
+        threads.cores.cache_clear()
+        return set(threads.in_order(lambda _: threading.get_ident(), range(4)))
+
+    with threads.limited_to(4):
+        monkeypatch.setattr(joblib, "cpu_count", lambda: 4)
+        assert threading.get_ident() not in used()
+        monkeypatch.setattr(joblib, "cpu_count", lambda: 1)
+        assert used() == {threading.get_ident()}
+    threads.cores.cache_clear()
+
+
+@pytest.mark.parametrize(
+    ("imports", "call"),
+    [("from .inner import STEP, base", "base() + STEP"), ("from . import inner", "inner.base()")],
+)
+def test_a_kernel_is_compiled_again_when_another_file_changes(tmp_path, monkeypatch, imports, call):
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.setattr(numba.config, "CACHE_DIR", "")
+    head, package = "from cgope.runtime.compiled import kernel\n", tmp_path / "sums"
+    package.mkdir()
+    (package / "outer.py").write_text(f"{head}{imports}\n@kernel\ndef total():\n return {call}")
+
+    def run(base, step):
+        (package / "inner.py").write_text(
+            f"{head}STEP = {step}\n@kernel\ndef base():\n return {base}"
+        )
+        total = __import__("sums.outer").outer.total
+        found = total(), bool(total.stats.cache_hits)
+        for name in ("sums", "sums.inner", "sums.outer"):
+            del sys.modules[name]
+        return found
+
+    assert [run(1, 0), run(1, 0), run(20, 0)] == [(1, False), (1, True), (20, False)]
+    assert run(20, 300) == (320 if "STEP" in call else 20, False)
+
+
+def test_every_worker_needs_this_release_and_the_scheduler_none(tmp_path):
+    pytest.importorskip("distributed")
+    (tmp_path / "none").mkdir()
+    (tmp_path / "none/cgope.py").write_text("raise ModuleNotFoundError('cgope')")
+    (tmp_path / "other/cgope-9.9.dist-info").mkdir(parents=True)
+    (tmp_path / "other/cgope-9.9.dist-info/METADATA").write_text("Name: cgope\nVersion: 9.9\n")
+
+    def start(installed, *words):
+        local = ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
+        process = subprocess.Popen(
+            [sys.executable, "-m", "dask", *words, *local],
+            cwd=tmp_path,
+            env=os.environ | {"PYTHONPATH": str(tmp_path / installed)},
+            stderr=subprocess.DEVNULL,
+        )
+        stack.callback(process.wait)
+        stack.callback(process.kill)
+
+    with ExitStack() as stack:
+        start("none", "scheduler", "--port=0", "--scheduler-file=found.json")
+        found, deadline = tmp_path / "found.json", time.monotonic() + 120
+        while not (found.exists() and found.read_text().endswith("}")):
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+        address = json.loads(found.read_text())["address"]
+        worker = "worker", address, "--nthreads=1", "--no-nanny", "--local-directory=."
+        start("same", *worker)
+        refusal = pytest.raises(cluster.ClusterError, match=r"a worker has cgope 9\.9")
+        with refusal, cluster.connected(address, 1, "--scheduler") as client:
+            assert list(cluster.on_cluster(client, abs, [-1, -2])) == [1, 2]
+            start("other", *worker)  # It joins once the work has begun.
+            client.wait_for_workers(2, timeout=120)
+            list(cluster.on_cluster(client, time.sleep, [0.2] * 8))
+        with (
+            pytest.raises(cluster.ClusterError, match=r"a worker has cgope 9\.9"),
+            cluster.connected(address, 1, "--scheduler"),
+        ):
+            pass
