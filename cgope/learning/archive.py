@@ -5,6 +5,7 @@ The tags of `PARTS` and the field names of their classes are part of the format.
 
 import json
 import pickle
+import zipfile
 from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any
@@ -63,7 +64,7 @@ def read(path: Path, allow_pickle: bool) -> dict[str, Any]:
         np.lib.npyio.NpzFile(file) as archive,
     ):
         # NumPy would trust an array's damaged header, and stop reading before the checksum.
-        if entry := archive.zip.testzip():
+        if entry := zipfile.ZipFile(file).testzip():
             raise ValueError(f"{entry} fails its checksum")
         return _state(path, dict(archive), allow_pickle)
 

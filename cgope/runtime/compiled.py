@@ -45,7 +45,7 @@ def _borrowed(names: dict[str, Any], module: str) -> Iterator[object]:
         if all(isinstance(one, Number) for one in (value if isinstance(value, tuple) else [value])):
             yield name, value
         elif is_jitted(value) and value.__module__ != module:
-            yield value.__qualname__, Path(inspect.getfile(value.py_func)).read_bytes()
+            yield value.py_func.__qualname__, Path(inspect.getfile(value.py_func)).read_bytes()
         elif inspect.ismodule(value) and not hasattr(value, "__path__"):
             is_ours = value.__name__.partition(".")[0] == module.partition(".")[0]
             yield from _borrowed(vars(value), module) if is_ours else ()
