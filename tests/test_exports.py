@@ -330,6 +330,11 @@ def test_times_from_the_year_1_to_9999(tmp_path, form):
     assert found[:, 1].tolist() == [0, 0, 0, 1, 0]
 
 
+@pytest.mark.parametrize("clock", ["", " 12:00"])
+def test_dates_with_points_are_warned_of(clock):
+    assert "dates_as_categories" in context([f"{day}.01.2026{clock}" for day in range(8, 13)])[1]
+
+
 def test_a_day_that_does_not_exist_is_no_time():
     with pytest.raises(cgope.InputError, match="'2026-02-30 12:00' is not a time"):
         context([f"2026-02-{day} 12:00" for day in (25, 26, 27, 28, 30)])

@@ -220,7 +220,7 @@ def about_categories(
             continue
         size, rows = len(one.labels), one.rows - one.type.missing
         place = f"Column {column!r} of {next(iter(one.kinds.values()))}"
-        if are_local_dates(one.labels):
+        if are_local_dates(pa.array(one.labels.keys(), pa.string())):
             yield (
                 "dates_as_categories",
                 f"{place} holds dates, and each became a category. To use them as times, write "
@@ -274,6 +274,8 @@ def _holds_numbers(table: Table, column: str) -> bool:
     numeric = ~np.isnan(values)
     numeric[:-1] |= table.looks_numeric(ids)
     if numeric[ids.codes].sum() <= (numeric | failed)[ids.codes].sum() / 2:
+        return False
+    if are_local_dates(ids.labels):  # 31.01.2026 has no thousands separators
         return False
     # A way of writing numbers is a fault of the file, not of some rows.
     marked = (failed & numeric)[ids.codes]

@@ -1,6 +1,5 @@
 """Dates and times as text, as ISO 8601 and warehouses write them."""
 
-from collections.abc import Collection
 from datetime import UTC, datetime, tzinfo
 from zoneinfo import ZoneInfo
 
@@ -18,7 +17,10 @@ ZONED = (
     r"^(?P<time>[\d/-]{10}(?:[T ][\d:.,]+)?) ?(?P<offset>[+-][\d:]+)?"
     r" ?\[?(?P<zone>[A-Za-z][\w+\-/]*)?\]?$"
 )
-LOCAL_DATE = r"^(\d\d?[-/ ](\d\d?|\pL{3,9})[-/ ]|\pL{3,9}\.? \d\d?,? )(\d\d|\d{4})([T, ]|$)"
+LOCAL_DATE = (
+    r"^((\d\d?[-/ ](\d\d?|\pL{3,9})[-/ ]|\pL{3,9}\.? \d\d?,? )(\d\d|\d{4})|\d\d?\.\d\d?\.\d{4})"
+    r"([T, ]|$)"
+)
 UNIVERSAL = {"", "Z", "UTC", "GMT"}
 
 
@@ -49,10 +51,9 @@ def times_of(table: Table, column: str, ids: Ids) -> Floats | None:
     )
 
 
-def are_local_dates(labels: Collection[str]) -> bool:
+def are_local_dates(labels: pa.Array) -> bool:
     """Such as 01/02/2026, whose day and month cannot be told apart."""
-    texts = pa.array(list(labels), pa.string())
-    return bool(pc.all(pc.match_substring_regex(texts, LOCAL_DATE)).as_py())
+    return bool(pc.all(pc.match_substring_regex(labels, LOCAL_DATE)).as_py())
 
 
 def _seconds(texts: pa.Array, table: Table, column: str) -> Floats:
