@@ -31,6 +31,8 @@ def plain():
         device=["a/b c", None, "tv", "tv", "50%"], age=[20, 31, 47, 31, 60]
     )
     tables["items"]["kind"] = list("xyxyzxy")
+    # In the order in which an old Arrow puts the fields of a struct.
+    tables["items"] = tables["items"][["item_id", "formality", "kind", "price"]]
     return tables
 
 
@@ -182,7 +184,7 @@ def nested():
         {"device": row.device, "is": {"age": row.age}} for row in events.fillna("").itertuples()
     ]
     offers = new.rename(columns={"item_id": "sku", "probability": "p"}).groupby("request_id")
-    lists = {key: rows[["sku", "p"]].to_dict("records") for key, rows in offers}
+    lists = {key: rows[["p", "sku"]].to_dict("records") for key, rows in offers}
     return {
         "events": events.drop(columns=["device", "age"]).assign(user=users),
         "logged": logged,
@@ -207,7 +209,7 @@ def test_nested_fields_are_named_with_dots(tmp_path, expected, form):
         elif form == "polars":
             tables[name] = pl.from_arrow(arrow(table))
     if form == "csv":
-        options = DOTTED | {"item_features": ["about.price", "about.formality", "about.kind"]}
+        options = DOTTED | {"item_features": ["about.formality", "about.kind", "about.price"]}
     assert arrays(read(tables, **options)) == expected
 
 
@@ -224,7 +226,7 @@ def test_a_key_of_a_map_is_a_field(expected):
 def test_a_message_names_the_fields():
     with pytest.raises(cgope.InputError, match=r"user\.device, user\.is\.age\. Correct"):
         read(nested(), **DOTTED | {"context": ["user.age"]})
-    with pytest.raises(cgope.InputError, match=r"one of its fields: offers\.sku, offers\.p"):
+    with pytest.raises(cgope.InputError, match=r"one of its fields: offers\.p, offers\.sku"):
         read(nested(), columns={"new.item_id": "offers.sku", "new.probability": "offers"})
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -214,7 +215,9 @@ def test_accents_match_however_they_are_encoded(tmp_path, capsys):
 def test_uuids_match_their_text(tmp_path, capsys):
     ids = [uuid.UUID(int=number) for number in range(7)]
     tables = renamed([str(one) for one in ids])
-    renamed(ids)["new"].to_parquet(tmp_path / "new.parquet")
+    typed = pa.array([uuid.UUID(one).bytes for one in tables["new"].item_id], pa.uuid())
+    new = pa.table(tables["new"].drop(columns="item_id")).append_column("item_id", typed)
+    pyarrow.parquet.write_table(new, tmp_path / "new.parquet")
     tables["new"] = tmp_path / "new.parquet"
     assert_expected(evaluate(tmp_path, capsys, tables, "--predictions"))
     braced = renamed([f"{{{one}}}" for one in ids])

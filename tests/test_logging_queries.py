@@ -50,5 +50,6 @@ def test_the_queries_give_the_worked_example(warehouse):
         name: warehouse.sql(re.search(rf"\*\*{title}\*\*.*?{QUERY}", PAGE, re.DOTALL)[1])
         for name, title in titles.items()
     }
-    found, expected = (arrays(read(one, item_features=["price"])) for one in (tables, example()))
+    options = {"item_features": ["price"], "group": "request_id"}
+    found, expected = (arrays(read(one, **options)) for one in (tables, example()))
     assert {key: found[key] for key in expected} == expected
