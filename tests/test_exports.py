@@ -335,6 +335,11 @@ def test_dates_with_points_are_warned_of(clock):
     assert "dates_as_categories" in context([f"{day}.01.2026{clock}" for day in range(8, 13)])[1]
 
 
+def test_duckdbs_infinite_date_is_the_latest():
+    days = duckdb.sql("SELECT unnest(['2026-01-01', 'infinity', '2026-01-01', NULL, NULL])::DATE")
+    assert context(pa.table(days)[0].combine_chunks())[0][:2] == [[0, 0], [1, 0]]
+
+
 def test_a_day_that_does_not_exist_is_no_time():
     with pytest.raises(cgope.InputError, match="'2026-02-30 12:00' is not a time"):
         context([f"2026-02-{day} 12:00" for day in (25, 26, 27, 28, 30)])

@@ -26,7 +26,9 @@ UNIVERSAL = {"", "Z", "UTC", "GMT"}
 
 def times_of(table: Table, column: str, ids: Ids) -> Floats | None:
     """In seconds, NaN where one is missing; or None if the column holds something else."""
-    if pa.types.is_timestamp((values := table.values(column)).type):
+    if pa.types.is_date((values := table.values(column)).type):
+        values = values.cast(pa.timestamp("s"), safe=False)
+    if pa.types.is_timestamp(values.type):
         per_second = np.timedelta64(1, "s") / np.timedelta64(1, values.type.unit)
         return values.cast(pa.int64()).cast(pa.float64(), safe=False).to_numpy() / per_second
     lower = pc.utf8_lower(ids.labels)
