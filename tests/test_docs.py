@@ -2,14 +2,10 @@
 
 import re
 import shlex
-import sqlite3
 
-import pandas as pd
 import pytest
 from pages import ROOT, blocks
-from tables import assert_expected, example
 
-import cgope
 from cgope import cli
 
 
@@ -31,27 +27,6 @@ def test_learn_then_evaluate(tmp_path, monkeypatch, capsys):
         assert cli.main(shlex.split(command)[1:]) == 0
     printed = " ".join(capsys.readouterr().out.split())
     assert re.search(r"a lift of \+.*the baseline, production", printed)
-
-
-def test_the_sql_gives_tables_that_evaluate_reads():
-    events, logged, new, items = example().values()
-    warehouse = {
-        "impressions": events.drop(columns="reward").assign(
-            day="2026-03-02", time=0, user_id=1, device="", country=""
-        ),
-        "clicks": pd.concat([events.query("reward == 1")] * 2)[["request_id", "item_id"]],
-        "candidate_log": logged.assign(score=1),
-        "replayed": new.assign(score=1),
-        "catalogue": items.rename(columns={"formality": "rating"}).assign(category="all"),
-    }
-    connection = sqlite3.connect(":memory:")
-    for name, table in warehouse.items():
-        table.to_sql(name, connection, index=False)
-    result = cgope.evaluate(
-        *(pd.read_sql(query, connection) for query in blocks("docs/logging.md", "sql"))
-    )
-    connection.close()
-    assert_expected(result["target"].estimates["PIPS"].value, 0.87)
 
 
 def test_links_lead_somewhere():

@@ -5,6 +5,7 @@ from datetime import date, datetime
 from pathlib import Path
 
 import duckdb
+import pandas as pd
 import pytest
 from tables import arrays, example, read
 
@@ -26,7 +27,7 @@ def warehouse():
     shown.loc[len(shown)] = shown.iloc[0].to_dict() | {"request_id": "r0", "day": date(2026, 2, 2)}
     tables = {
         "impressions": shown,
-        "clicks": events.loc[events.reward == 1, ["request_id", "item_id"]],
+        "clicks": pd.concat([events.query("reward == 1")] * 2)[["request_id", "item_id"]],
         "candidate_log": logged.assign(score=1.0),
         "replayed": new.assign(score=1.0),
         "catalogue": items.assign(category="clothes", rating=items.formality),
