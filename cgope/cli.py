@@ -3,7 +3,9 @@
 import glob
 import io
 import json
+import os
 import shlex
+import signal
 import sys
 import tempfile
 import traceback
@@ -17,12 +19,31 @@ from typing import Any
 from .commands.arguments import SEEN, OptionError, parsers
 from .runtime.writing import printable, write_text
 
-FAILED_GATE, BAD_INPUT, OTHER_FAILURE = 1, 2, 3
+FAILED_GATE, BAD_INPUT, OTHER_FAILURE, FAILED_IN_CHILD, INTERRUPTED = 1, 2, 3, 101, 130
 WRONG_PATH = FileNotFoundError, FileExistsError, NotADirectoryError, PermissionError
 COMPILING = (
     "Compiling the inner loops, which only a first run waits for. In CI, set NUMBA_CACHE_DIR to a "
     "folder that is kept."
 )
+
+
+def command() -> int:
+    """`main`, as the program. A gate runs in a process of its own, since a C library that lacks
+    memory exits with the gate's status, and the system may kill it."""
+    has_gate = any(word.startswith(("--require", "--config")) for word in sys.argv[1:])
+    if not (has_gate and hasattr(os, "fork")):
+        return main()
+    if not (child := os.fork()):
+        status = main()
+        return FAILED_IN_CHILD if status == FAILED_GATE else status
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The terminal sends it to both.
+    signal.signal(signal.SIGTERM, lambda *_: os.kill(child, signal.SIGTERM))
+    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    if status < 0:
+        _failure(sys.argv[1], f"it was ended by signal {-status}, perhaps for lack of memory")
+    if status == FAILED_IN_CHILD:
+        return FAILED_GATE
+    return status if status in (0, BAD_INPUT, INTERRUPTED) else OTHER_FAILURE
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -36,7 +57,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         _failure(words[0], str(error))
         return BAD_INPUT
     except KeyboardInterrupt:
-        return 130
+        return INTERRUPTED
     except MemoryError:
         _failure(
             words[0], "there is not enough memory; pass --partition-by, or sample the requests"

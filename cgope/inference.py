@@ -28,6 +28,7 @@ class Estimate:
     influence: Floats | None = field(default=None, repr=False)
     groups: Ints | None = field(default=None, repr=False)
     confidence: float = 0.95
+    n_groups: int | None = field(default=None, repr=False)  # where only so many have events
 
     @classmethod
     def mean_of(cls, terms: ArrayLike) -> "Estimate":
@@ -58,6 +59,8 @@ class Estimate:
 
     @property
     def _n_groups(self) -> int:
+        if self.n_groups is not None:
+            return self.n_groups
         if self.groups is not None:
             return int(self.groups.max()) + 1
         return 0 if self.influence is None else len(self.influence)

@@ -181,3 +181,8 @@ def model_is_fitted(target: Replay) -> bool:
 def candidate_predictions(target: Replay, events: Ints, lists: Lists) -> Floats:
     """The predicted reward of each of the target's candidates, in a slot of weight 1."""
     return target.prediction_scale * target._fitted.each(target.candidates, events, lists)
+
+
+def shown_predictions(target: Replay, events: Ints) -> Floats:
+    """The same for these events' shown items."""
+    return target.prediction_scale * target._fitted.shown[events]

@@ -13,7 +13,7 @@ from worlds import seeds
 
 import cgope
 from cgope import Estimate, cli
-from cgope.verdict.interval import Uncertain
+from cgope.verdict.interval import Uncertain, Unshared
 from cgope.verdict.joint import level_of_each
 from cgope.verdict.relative import relative
 
@@ -103,10 +103,10 @@ def test_a_relative_lift_ends_where_its_test_rejects(seed):
 @pytest.mark.parametrize(("if_filled", "expected"), [(0.3, (0, 0.3)), (-0.3, (0.3, 0))])
 def test_shared_new_items_cancel_their_allowance_but_not_that_of_empty_slots(if_filled, expected):
     mean = Estimate.mean_of(np.random.default_rng(0).normal(size=100))
-    full = Uncertain(mean, mean, below=0.1, above=0.2)
-    short = Uncertain(mean, mean, below=0.1, above=0.2, if_filled=if_filled)
+    full = Uncertain(mean, mean, allowance=np.array([0.1, 0.2]))
+    short = Uncertain(mean, mean, allowance=np.array([0.1, 0.2]), if_filled=if_filled)
     for one, other, sides in (short, full, expected), (full, short, expected[::-1]):
-        lift = one.minus(other, 0, 0, 0).interval()
+        lift = one.minus(other, Unshared(0, 0, 0, 0)).interval()
         assert (lift.low, lift.high) == pytest.approx((-sides[0], sides[1]))
 
 

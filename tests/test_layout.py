@@ -18,6 +18,7 @@ LAYERS = [
     "learning",
     "tables",
     "verdict",
+    "planning",
     "report",
     "commands",
     "cli __main__ __init__",

@@ -11,7 +11,7 @@ from teams import Team, write_partitions
 import cgope
 from cgope import cli
 from cgope.rewards import default
-from cgope.verdict import cuts, parts, tuning
+from cgope.verdict import cuts, offers, parts, sampling, totals
 
 EXACT = "IPS,SNIPS,IIPS,PIPS"
 
@@ -69,9 +69,10 @@ def test_a_log_past_the_samples_agrees_within_its_interval(team, monkeypatch):
     options = {"context": "age", "group": "user", "estimators": f"{EXACT},DR", "by": "device"}
     whole = cgope.evaluate(*team.paths.values(), team.items, **options)
     for module, name, size in [
-        (tuning, "SAMPLE_EVENTS", 800),
-        (tuning, "TESTED_EVENTS", 1200),
-        (tuning, "DRAWS", 2),
+        (sampling, "SAMPLE_EVENTS", 800),
+        (sampling, "TESTED_EVENTS", 1200),
+        (totals, "TESTED_EVENTS", 1200),
+        (offers, "DRAWS", 2),
         (default, "DRAWS", 2),
         (default, "EXACT_EVENTS", 1200),
         (cuts, "UNITS", 256),

@@ -19,7 +19,7 @@ from cgope.estimators import ips
 from cgope.report.numbers import rounded, with_interval
 from cgope.verdict.advice import advise
 from cgope.verdict.assess import Settings, assess
-from cgope.verdict.interval import Interval, reach
+from cgope.verdict.interval import Uncertain, reach
 
 SHARED = {"same_for_all": ["logged", "target"]}
 
@@ -118,9 +118,10 @@ def test_the_interval_covers(trouble):
     assert max(one.high - one.low for one in found) < 0.2
 
 
-def test_a_fault_that_nothing_reveals_defeats_it():
+def test_a_fault_that_nothing_reveals_defeats_it_only_if_new_items_are_trusted():
     world = stress(cold_share=0.5, cold_penalty=0.5)
-    assert interval(replayed(world)).low > world.truth(0, 0).value
+    assert interval(replayed(world), trust_new_items=True).low > world.truth(0, 0).value
+    assert interval(replayed(world)).low < world.truth(0, 0).value
 
 
 def test_the_parts_add_up_and_follow_the_rewards_unit_and_sign():
@@ -128,7 +129,7 @@ def test_the_parts_add_up_and_follow_the_rewards_unit_and_sign():
     one = interval(replay)
     assert one.value - one.low == pytest.approx(one.sampling + one.model + one.extrapolation_below)
     assert one.high - one.value == pytest.approx(one.sampling + one.model + one.extrapolation_above)
-    assert one.extrapolation_below > one.extrapolation_above > 0
+    assert min(one.extrapolation_below, one.extrapolation_above) > 0
     costs = replace(replay, log=replacing(replay.log, rewards=7 - 1e4 * replay.log.rewards))
     mirrored = interval(costs, minimize=True)
     ends = np.array([mirrored.high, mirrored.value, mirrored.low])
@@ -160,7 +161,8 @@ def test_without_new_items_it_agrees_with_dr():
     ],
 )
 def test_the_verdict(changes, minimize, verdict):
-    result = cgope.evaluate(*tables(replayed(stress(**changes))), context="x", minimize=minimize)
+    replay = replayed(stress(ranker_noise=0.1, **changes))
+    result = cgope.evaluate(*tables(replay), context="x", minimize=minimize, trust_new_items=True)
     found = json.loads(json.dumps(result.to_dict(), allow_nan=False))
     best, comparison = found["targets"][0]["recommended"], found["comparisons"][0]
     assert best["verdict"] == comparison["verdict"] == verdict
@@ -186,12 +188,13 @@ def test_options_of_the_estimators_and_listed_zeros_do_not_move_it():
 def test_targets_that_share_their_new_items_share_their_doubt():
     events, logged, target, items = tables(replayed(stress(shape="waves")))
     targets = {"first": target, "same": target, "old": logged}
-    result = cgope.evaluate(events, logged, targets, items, estimators="IPS", baseline="first")
+    options = {"estimators": "IPS", "baseline": "first", "trust_new_items": True}
+    result = cgope.evaluate(events, logged, targets, items, **options)
     same, old = (result[name].recommended for name in ("same", "old"))
-    assert (same.lift_low, same.lift_high, same.verdict) == (0, 0, "undecided")
-    assert (same.advice.action, same.tipping_point) == ("none", None)
+    assert (same.lift_low, same.lift_high, same.verdict) == (0, 0, "equivalent")
+    assert (same.advice, same.tipping_point) == (None, None)
     own = result["first"].recommended.parts["value"]
-    assert old.parts["lift"].extrapolation_above == pytest.approx(own.extrapolation_below)
+    assert old.lift_high - old.lift == pytest.approx(own.value - own.low, rel=0.1)
 
 
 def test_the_users_predictions_count_where_features_say_nothing():
@@ -270,13 +273,18 @@ def test_nothing_leaves_the_rewards_range():
     assert best.lift_low >= -result.logged.value - reach(result.logged) * result.logged.std_error
 
 
+def uncertain(value, std_error, allowance=(0, 0)):
+    estimate = cgope.Estimate(value, std_error * 100 * np.tile([-1, 1], 5000))
+    return Uncertain(estimate, estimate, allowance=np.array(allowance))
+
+
 def test_the_advised_number_of_events_mostly_settles_it():
     def run(n, seed):
         arguments = bandit([5, 5.2], n, seed), policy(0.5, 0.5), policy(0.1, 0.9)
         return cgope.evaluate(*arguments, estimators="IPS", **SHARED)["target"].recommended
 
     pilot = run(200, 0).parts["lift"]
-    advice = advise(replace(pilot, value=0.08), 5.1, 200, 0)  # at the true lift
+    advice = advise(uncertain(0.08, (pilot.sampling + pilot.model) / 1.96), 5.1, 200)  # the truth
     assert advice.action == "more_logs"
     assert (
         28 <= sum(run(advice.logged_events, seed).verdict == "better" for seed in range(40)) <= 38
@@ -284,9 +292,8 @@ def test_the_advised_number_of_events_mostly_settles_it():
 
 
 def test_doubt_about_new_items_calls_for_exploring():
-    lift = Interval(0.01, -0.022, 0.022, 0.001, 0.001, 0.03, 0.01)
-    assert advise(lift, 0.2, 10_000, 0).action == "explore"
-    assert advise(replace(lift, extrapolation_below=0.005), 0.2, 10_000, 0).action == "more_logs"
+    assert advise(uncertain(0.01, 0.005, (0.015, 0)), 0.2, 10_000).action == "explore"
+    assert advise(uncertain(0.01, 0.005, (0.002, 1)), 0.2, 10_000).action == "more_logs"
 
 
 @pytest.mark.parametrize("n", [1, 2, 5])

@@ -50,7 +50,7 @@ def test_a_random_logger_finds_the_value_of_a_worse_order(weights, scale):
 def test_a_deterministic_logger_gives_a_verdict_with_scores_or_predictions_alone(weights):
     old, new = [0, 1, 2], NEW
     events, tables = SHOP.events(2000, old, 0), [SHOP.ranking(old), SHOP.ranking(new)]
-    result = judge(events, *tables, 0, position_weights=weights)
+    result = judge(events, *tables, 0, position_weights=weights, trust_new_items=True)
     assert covers(result, SHOP.value(new, 0))
     assert result["target"].recommended.verdict == "better"
     assert "extrapolated from the ranker's scores" in " ".join(str(result).split())
@@ -117,7 +117,7 @@ def test_estimated_weights_are_unbiased_with_honest_errors_and_no_false_alarm():
 
 
 def test_the_weights_error_is_what_other_weights_would_do_to_the_value():
-    events, tables = SHOP.events(1000, OLD, 0.5), (SHOP.ranking(OLD), SHOP.ranking(NEW, -1), 0.5)
+    events, tables = SHOP.events(3000, OLD, 0.5), (SHOP.ranking(OLD), SHOP.ranking(NEW, -1), 0.5)
     seen = []
     with pytest.MonkeyPatch.context() as patch:
         fit = positions._fit

@@ -26,7 +26,6 @@ from cgope.tables import features
 from cgope.tables.candidates import coding, sorting, stored
 from cgope.tables.formats import delimited, files
 from cgope.tables.table import Table
-from cgope.verdict.model import readings
 
 
 @contextmanager
@@ -138,7 +137,6 @@ def test_threads_change_no_digit_and_batches_only_the_last(shop, monkeypatch, cl
     with threads.limited_to(1):
         whole = of_shop(shop, 2000, clusters=clusters)
     monkeypatch.setattr(batches, "BATCH_CANDIDATES", 20_000)
-    monkeypatch.setattr(readings, "ROWS_AT_ONCE", 37)
     found = []
     for count in (1, 3):
         with threads.limited_to(count), threadpool_limits(count):

@@ -98,9 +98,7 @@ def test_a_replay_behind_productions_filter(rng, tmp_path, k, temperature, hides
     if by_day:
         tables, options["partition_by"] = write_partitions(tmp_path, day, **tables), "day"
     found = Answer(*tables.values(), **options)
-    assert (
-        not found.result["new"].blocked if hides == "nothing" else found.is_withheld("seen_filter")
-    )
+    assert found.is_withheld("seen_filter") == (hides != "nothing")
 
 
 def test_a_replay_with_its_own_seen_list(rng):

@@ -8,7 +8,7 @@ from scipy.special import expit
 import cgope
 from cgope.data.log import fewer, replacing
 from cgope.data.ragged import Lists
-from cgope.verdict import tuning
+from cgope.verdict import sampling
 
 N, LISTED = 12_000, 4
 
@@ -38,13 +38,13 @@ def test_new_items_at_keener_or_colder_requests_are_no_lift(rates, replaced):
     best = found.recommended
     assert not found.blocked
     assert best.lift_low < 0 < best.lift_high
-    assert abs(best.lift) > 3 * best.parts["lift"].sampling  # so the allowance does it
+    assert abs(best.lift) < 0.01  # Without the column of the new share, it is 0.03 or more.
 
 
 @pytest.mark.parametrize("context", [(), "keen"])
 @pytest.mark.parametrize("sample", [N, 3000])
 def test_a_segment_s_new_items_earn_at_its_own_level(context, sample, monkeypatch):
-    monkeypatch.setattr(tuning, "SAMPLE_EVENTS", sample)
+    monkeypatch.setattr(sampling, "SAMPLE_EVENTS", sample)
     for found in (
         evaluate((0.4, 0.04), (2, 2), by="keen", context=context).segments["keen"].values()
     ):
@@ -86,7 +86,7 @@ def test_higher_scores_are_no_gain_where_the_rewards_ignore_them(elsewhere):
     found = cgope.evaluate(events | {"deaf": 1 * deaf}, logged, new, estimators="IPS", by="deaf")
     best = (found.segments["deaf"]["1"] if elsewhere else found)["target"].recommended
     assert best.choice["evidence"] == "scores"
-    assert best.lift_low < 0 < best.lift - 3 * best.parts["lift"].sampling
+    assert best.lift_low < 0 and abs(best.lift) < 0.02  # The scores promise 0.03 or more.
 
 
 def test_partitions_draw_from_their_lists_independently():

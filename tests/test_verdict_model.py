@@ -3,6 +3,12 @@
 import dense_twin as twin
 import numpy as np
 import pytest
+from cgope.verdict.facts import describe
+from cgope.verdict.model import posterior
+from cgope.verdict.model.basis import Basis, item_tables
+from cgope.verdict.model.sample import Sample
+from cgope.verdict.model.scale import Scale
+from cgope.verdict.study import study
 from hypothesis import given, settings
 from scipy.special import expit, logit
 from worlds import seeds
@@ -12,14 +18,8 @@ from cgope.data.log import with_candidates
 from cgope.verdict import levels, sampling, support, tuning
 from cgope.verdict.assess import Settings, assess
 from cgope.verdict.cuts import WHOLE
-from cgope.verdict.facts import describe
-from cgope.verdict.model import posterior
-from cgope.verdict.model.basis import Basis, item_tables
-from cgope.verdict.model.sample import Sample
-from cgope.verdict.model.scale import Scale
 from cgope.verdict.parts import MAIN, InMemory, Part
 from cgope.verdict.settings import FROM_ARRAYS
-from cgope.verdict.study import study
 
 QUICK = Settings({"IPS": cgope.estimators.ips})
 

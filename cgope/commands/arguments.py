@@ -105,13 +105,22 @@ def _evaluate(command: argparse.ArgumentParser) -> None:
     add("--side-by-side", action="store_true", help=about)
     _reading(command)
 
+    add = command.add_argument_group("evidence about new items").add_argument
+    about = "a column per retrieval source: the item's rank in its list, from 1, or else empty"
+    add("--source-ranks", help=about, **NAMES)
+    add("--candidate-features", help="other numbers known per request and item", **NAMES)
+    about = "vouch that items which no logged list holds can be shown and bought"
+    add("--trust-new-items", action="store_true", help=about)
+
     add = command.add_argument_group("decision").add_argument
+    about = "of the verdict equivalent: a share of the baseline, or a difference (default: 1%%)"
+    add("--margin", default="1%", metavar="M", help=about)
     about = (
         "a further reward column of the events; with :min, lower is better. Repeat it for several"
     )
     add("--metric", help=about, metavar="COL[:min]", action="extend", type=_split, default=[])
     add("--by", help="also give results for each value of these event columns", **NAMES)
-    about = "exit with 1 unless every target meets it: better, 'COL>-1%%' or 'COL<0.02'"
+    about = "exit with 1 unless every target meets it: better, equivalent, 'COL>-1%%' or 'COL<0.02'"
     add("--require", metavar="CONDITION", help=about, **MANY)
     about = "the same, but one target is enough. By itself, it relaxes the conditions of --require"
     add("--require-any", nargs="?", const=True, metavar="CONDITION", help=about, **MANY)

@@ -12,6 +12,7 @@ from .arguments import OptionError
 SINGULAR = {"targets": "target", "columns": "column", "keys": "key", "metrics": "metric"}
 FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 SAME_TABLE = "\0"  # joins the files of one target or logger, since no path can hold it
+ADDED_UP = ("--require", "--require-any")  # so that no condition of a gate gets lost
 BY_KEY = ("--column", "--key")  # the command line overrides these entry by entry
 
 
@@ -33,7 +34,7 @@ def with_config(command: argparse.ArgumentParser, words: Sequence[str]) -> list[
                 found += [f"{flag}={t}" for t in _texts(node) if t.partition("=")[0] not in taken]
             elif flag not in given and flag in ("--target", "--logged") and "--target" in actions:
                 found += [f"{flag}={text}" for text in _tables(node, several=flag == "--target")]
-            elif flag not in given:
+            elif flag not in given or flag in ADDED_UP:
                 found += _words(flag, actions[flag], node)
     except RecursionError:
         raise OptionError(f"--config {paths[0]}: its brackets are nested too deeply") from None

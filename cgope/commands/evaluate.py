@@ -7,9 +7,11 @@ from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ..estimators import Estimator, chosen
+from ..planning.sizing import with_sizes
 from ..report.result import Evaluation
 from ..report.wording import RECOMMENDED, logger_notes, slate_notes
 from ..rewards.learners import check_learner, is_classifier
@@ -18,10 +20,10 @@ from ..tables.candidates.sources import removal_name
 from ..tables.features import descriptions, names_of
 from ..tables.formats.files import Source
 from ..tables.inputs import as_partition
-from ..tables.naming import listed, named_targets
+from ..tables.naming import listed, named_targets, normal
 from ..tables.options import InputOptions
 from ..verdict import gate
-from ..verdict.assess import Workings, assess_parts
+from ..verdict.assess import assess_parts
 from ..verdict.checks import export
 from ..verdict.checks.caution import Caution
 from ..verdict.gate import Condition
@@ -29,7 +31,9 @@ from ..verdict.parts import MAIN
 from ..verdict.positions import ESTIMATE
 from ..verdict.results import LOGGED, Assessment
 from ..verdict.reward_range import checked_range
-from ..verdict.settings import Origin, Settings
+from ..verdict.settings import Margin, Origin, Settings
+from ..verdict.summary import Summary
+from ..verdict.value import Values
 from .logs import Logs, Method, Progress, opened
 
 LEAST_WEIGHT = 1e-6
@@ -72,6 +76,10 @@ def evaluate(
     partition_by: Sequence[str] = (),
     scheduler: str | None = None,
     require_any: Sequence[str] | bool = (),
+    source_ranks: Sequence[str] = (),
+    candidate_features: Sequence[str] = (),
+    trust_new_items: bool = False,
+    margin: float | str = "1%",
 ) -> Evaluation:
     """Estimate what each target would have earned on the logged requests: `cgope evaluate`.
 
@@ -95,6 +103,11 @@ def evaluate(
     require : conditions that every target must meet, such as `["better", "revenue>-1%"]`. The
         result's `passed` says whether they did, and `passing` lists those that do.
     require_any : conditions that at least one target must meet; or True, to take `require` so
+    margin : of the verdict `equivalent`: "1%" of the baseline's value, or a difference
+    source_ranks : columns of `logged` and the targets, one per retrieval source, with the item's
+        rank in that source's list, from 1; empty where it did not list the item
+    candidate_features : such columns with other numbers, such as retrieval scores
+    trust_new_items : vouch that items which no logged list holds can be shown and bought
     partition_by : the columns of the Hive folders, such as `day=3/`, to read one at a time
     scheduler : the address of a Dask scheduler to run them on, or "local" to start one
     context : the event columns that the reward model sees
@@ -156,6 +169,10 @@ def prepared(
         position_weights=_position_weights(given.position_weights),
         metrics=metrics,
         by=list(dict.fromkeys(listed(given.by or ()))),
+        source_ranks=_distinct(given.source_ranks),
+        candidate_features=_distinct(given.candidate_features),
+        trust_new_items=bool(given.trust_new_items),
+        margin=Margin(*change_of("--margin", given.margin)),
     )
     _check_settings(settings, given.clusters, given.items is not None)
     _check_model(given)
@@ -169,6 +186,7 @@ def prepared(
         logged_temperature=given.logged_temperature,
         has_position_weights=given.position_weights is not None,
         side_by_side=given.side_by_side,
+        has_gate=bool(given.require or given.require_any),
         predictions=given.predictions,
         item_features=listed(given.item_features or ()),
         categorical=listed(given.categorical),
@@ -177,6 +195,8 @@ def prepared(
         metrics=list(metrics),
         by=settings.by,
         without_each=given.without_each,
+        source_ranks=settings.source_ranks,
+        candidate_features=settings.candidate_features,
     )
     whole, options = as_partition(given.events, given.logged, sources, options)
     if len(whole.loggers) == 1 and settings.baseline in whole.loggers:
@@ -211,10 +231,13 @@ def examine(
     settings: Settings,
     conditions: Sequence[Condition] = (),
     progress: Progress = _silent,
-) -> tuple[Evaluation, Workings]:
+) -> tuple[Evaluation, Summary, Values]:
     """Assess tables that have been read, and add what is to be said about them."""
     whole, census = logs.whole, logs.census
     checked_range(settings.reward_range, census.spreads[MAIN])  # before any line of progress
+    (size, is_relative), level = settings.margin, abs(census.spreads[MAIN].mean)
+    if not is_relative and size >= max(level, np.ptp(census.spreads[MAIN].ends)):
+        raise InputError(f"--margin {size:g} is the rewards' whole range; did you mean {size:g}%?")
     progress(
         f"Read {census.n_events:,} events, whose candidates are {len(whole.catalogue):,} items"
     )
@@ -226,11 +249,14 @@ def examine(
         has_logged_lists=whole.has_logged_lists,
         context_names=names_of(whole.survey.contexts),
         position=whole.survey.position,
+        time_names=whole.time_names,
+        feature_names=whole.feature_names,
         labels=whole.segments,
         item_name=lambda code: whole.catalogue[code].as_py(),
         target_warnings=own,
     )
-    found, workings = assess_parts(logs, settings, origin, progress)
+    found, summary, values = assess_parts(logs, settings, origin, progress)
+    found = with_sizes(found, summary, values.systems)
     method, judged = _method_notes(logs, found, settings), gate.requirements(found, conditions)
     evaluation = Evaluation(
         **vars(found),
@@ -247,7 +273,24 @@ def examine(
         passed=gate.is_passed(judged, conditions),
         of_sources=len(whole.sources) == len(found.targets) and found.baseline == LOGGED,
     )
-    return evaluation, workings
+    return evaluation, summary, values
+
+
+def change_of(flag: str, given: float | str) -> tuple[float, bool]:
+    """Its size, and whether that is a share of the baseline."""
+    text = str(given).strip()
+    with suppress(ValueError):
+        if 1e-12 < (amount := float(text.removesuffix("%"))) < math.inf:
+            return (amount / 100, True) if text.endswith("%") else (amount, False)
+    raise InputError(
+        f"{flag} must be a positive share of the baseline, such as 2%, or a difference in reward, "
+        f"such as 0.004; not {given!r}"
+    )
+
+
+def _distinct(columns: Sequence[str] | None) -> list[str]:
+    """Without regard to case or spaces."""
+    return list({normal(str(name)): name for name in listed(columns or ())}.values())
 
 
 def _metrics(given: Sequence[str]) -> dict[str, bool]:

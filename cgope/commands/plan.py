@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -11,6 +10,9 @@ import pyarrow as pa
 
 from ..data.candidates import Candidates, sizes
 from ..data.log import Log
+from ..planning.costs import costs
+from ..planning.exploring import DEFAULT_SHARE, entries, has_slates, old_system
+from ..planning.sizing import Sizing
 from ..report.planned import Cost, Plan, Step
 from ..runtime.validation import InputError, check_number
 from ..tables.features import Kind, names_of
@@ -18,12 +20,8 @@ from ..tables.formats.files import Source
 from ..tables.inputs import Inputs
 from ..tables.segments import MISSING
 from ..tables.survey import Whole
-from ..verdict.costs import costs
-from ..verdict.exploring import entries, has_slates, old_system
 from ..verdict.parts import MAIN
-from ..verdict.sizing import Sizing
-from ..verdict.tuning import DEFAULT_SHARE
-from .evaluate import evaluate, examine, prepared
+from .evaluate import change_of, evaluate, examine, prepared
 from .logs import Logs
 from .serving import MAX_ROWS, with_id_types
 
@@ -55,14 +53,14 @@ def plan(
     check_number("--share", share, 1e-6, 0.5)
     if requests_per_day is not None:
         check_number("--requests-per-day", requests_per_day, 1e-6)
-    amount, relative = _change(detect)
+    amount, relative = change_of("--detect", detect)
     given = inspect.signature(evaluate).bind(events, logged, targets, items, **options)
     given.apply_defaults()
     with prepared(given.arguments) as (logs, settings, conditions, progress):
         if not settings.weighted:
             raise InputError("A plan needs the recommended value; leave out --estimators DM")
-        evaluation, workings = examine(logs, settings, conditions, progress)
-    sample, sides, names = workings.sample.log, workings.sides, list(workings.sample.targets)
+        evaluation, summary, values = examine(logs, settings, conditions, progress)
+    sample, sides, names = summary.sample.log, values.systems, list(summary.sample.targets)
     if names == [settings.baseline]:
         raise InputError("The only target is the baseline; add another, or leave out --baseline")
     if has_slates(sample) and share * len(names) > 1:
@@ -78,7 +76,7 @@ def plan(
         raise InputError(
             f"--detect {detect} exceeds the rewards' whole range; did you mean {detect}%?"
         )
-    sizing = workings.sizing(settings.baseline)
+    sizing = Sizing(summary, sides, settings.baseline)
 
     def step(own: float) -> Step:
         def days(requests: float | None) -> float | None:
@@ -108,18 +106,6 @@ def plan(
         explored_from=sizing.old_name,
         evaluation=evaluation,
         _table=partial(_table, logs, settings.baseline, share),
-    )
-
-
-def _change(detect: float | str) -> tuple[float, bool]:
-    """Its size, and whether that is a share of the baseline."""
-    text = str(detect).strip()
-    with suppress(ValueError):
-        if 1e-12 < (amount := float(text.removesuffix("%"))) < np.inf:
-            return (amount / 100, True) if text.endswith("%") else (amount, False)
-    raise InputError(
-        "--detect must be a positive share of the baseline, such as 2%, or a difference in reward, "
-        f"such as 0.004; not {detect!r}"
     )
 
 

@@ -28,6 +28,7 @@ from .rankings import slot_probabilities
 
 SUM_TOLERANCE = 1e-6
 CHECKED_AT_ONCE = 2**18
+PER_CANDIDATE = "items", "probabilities", "scores", "_order"
 HUGE = 1e60  # a score whose squares and their products are still finite
 
 
@@ -160,13 +161,34 @@ def with_features(candidates: Candidates, features: Mapping[str, Floats]) -> Can
     return unchecked(**vars(candidates) | {"_features": stored})
 
 
+def feature_role(name: str) -> str:
+    """Its key among a table's stored columns, which no other role can have."""
+    return f"feature {name}"
+
+
+def per_candidate(candidates: Candidates) -> dict[str, np.ndarray]:
+    """Its arrays that have an entry per candidate, by field or by `feature_role`."""
+    fields = {name: getattr(candidates, name) for name in PER_CANDIDATE}
+    fields |= {feature_role(name): values for name, values in candidates._features.items()}
+    return {name: values for name, values in fields.items() if values is not None}
+
+
+def from_columns(columns: Mapping[str, np.ndarray], like: Candidates, **fields: Any) -> Candidates:
+    """From arrays as `per_candidate` gives them, and the other fields."""
+    features = {k: columns[role] for k in like._features if (role := feature_role(k)) in columns}
+    own = {name: columns.get(name) for name in PER_CANDIDATE}
+    return unchecked(**own | {"_features": features, "n_items": like.n_items} | fields)
+
+
 def select_lists(candidates: Candidates, events: Ints) -> Candidates:
     """Those of these events alone. They share the arrays."""
     index = events if candidates.index is None else candidates.index[events]
     own = {"_slots": candidates._slots, "_filled": candidates._filled}
     some = {name: read_only(values[events]) for name, values in own.items() if values is not None}
     parts = tuple(select_lists(part, events) for part in candidates._parts)
-    return unchecked(**vars(candidates) | some | {"index": read_only(index), "_parts": parts})
+    table = candidates._listed and select_lists(candidates._listed, events)
+    fields = {"index": read_only(index), "_parts": parts, "_listed": table}
+    return unchecked(**vars(candidates) | some | fields)
 
 
 def filled(candidates: Candidates) -> Floats:
@@ -228,6 +250,11 @@ def listed(candidates: Candidates, events: Ints) -> Lists:
     """
     if candidates._slots is None or not candidates.temperature or candidates._floor:
         return take(candidates, events)
+    return bare(candidates, events)
+
+
+def bare(candidates: Candidates, events: Ints) -> Lists:
+    """These events' lists, with 1 in the place of every probability."""
     offsets, where = locate(candidates, events)
     return Lists(*map(read_only, (offsets, _items(candidates, where), np.ones(offsets[-1]))))
 

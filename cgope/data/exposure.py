@@ -15,7 +15,7 @@ from ..runtime.spill import Mapped, Spill
 from ..runtime.threads import in_order
 from ..runtime.validation import Floats, Ints, read_only
 from .batches import distinct, in_batches
-from .candidates import Candidates, filled, locate, take, unchecked
+from .candidates import Candidates, filled, from_columns, locate, per_candidate, take
 from .log import Log, replacing, with_candidates
 from .ragged import probability_of
 from .slates import Slates, whole_requests
@@ -54,7 +54,7 @@ def merge(candidates: Candidates, slates: Slates, factors: Floats) -> tuple[Ints
         totals = np.add.reduceat((values * lists.repeat(factors[events]))[order], starts)
         requests, items = np.divmod(keys[order[starts]], candidates.n_items)
         rows = np.r_[locate(candidates, events)[1]][order]
-        return Merged(np.bincount(requests), items, totals, rows, starts)
+        return Merged(np.bincount(requests, minlength=own[-1] + 1), items, totals, rows, starts)
 
     runs = whole_requests(slates, every[slates.of_events(is_first)], candidates)
     return index, in_order(of_some, runs)
@@ -67,8 +67,10 @@ def exposure_shares(
     assert slates.weights is not None
     weights = slates.weights[slates.slots]
     shares = weights / slates.of_events(slates.totals(weights))
-    given = {"scores": candidates.scores, "_order": candidates._order, "predictions": predictions}
-    carried = {name: values for name, values in given.items() if values is not None}
+    carried = per_candidate(candidates) | (
+        {} if predictions is None else {"predictions": predictions}
+    )
+    carried = {k: values for k, values in carried.items() if k not in ("items", "probabilities")}
     stored = {name: Spill(np.float64) for name in (*carried, "probabilities")}
     stored["items"], sizes = Spill(np.int32), [np.zeros(1, np.int64)]
     index, parts = merge(candidates, slates, shares)
@@ -77,16 +79,14 @@ def exposure_shares(
         stored["items"].append(part.items)
         stored["probabilities"].append(part.totals)
         for name, values in carried.items():
-            stored[name].append(np.maximum.reduceat(values[part.rows], part.starts))
+            stored[name].append(np.fmax.reduceat(values[part.rows], part.starts))
     mapped, empty = Mapped(stored), slates.totals(shares * (1 - filled(candidates)))
-    found = unchecked(
-        **{
-            name: mapped.arrays.get(name) for name in ("items", "probabilities", "scores", "_order")
-        },
+    found = from_columns(
+        mapped.arrays,
+        candidates,
         offsets=read_only(np.concatenate(sizes).cumsum()),
         temperature=None,
         index=read_only(index),
-        n_items=candidates.n_items,
         _filled=slates.of_events(1 - empty) if empty.any() else None,
         _by_slot=candidates,
         _on_read=mapped.note if mapped.on_disk and (np.diff(index) >= 0).all() else None,

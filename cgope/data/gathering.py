@@ -8,11 +8,9 @@ import numpy as np
 from ..runtime.spill import Mapped, Spill
 from ..runtime.validation import Floats, Ints, read_only
 from .batches import batches
-from .candidates import Candidates, filled, locate, unchecked
+from .candidates import Candidates, filled, from_columns, locate, per_candidate, unchecked
 from .log import Log, group_keys, n_whole, replacing, request_numbers
 from .mixture import mixed
-
-PER_CANDIDATE = ("items", "probabilities", "scores", "_order")
 
 
 class Chosen(NamedTuple):
@@ -24,10 +22,9 @@ class Chosen(NamedTuple):
 def gathered_lists(pieces: Sequence[Chosen]) -> tuple[Candidates, Floats | None]:
     """The lists and the numbers beside them. Events that shared a list still do."""
     columns: list[dict[str, Any]] = [
-        {name: getattr(one.candidates, name) for name in PER_CANDIDATE} | {"beside": one.beside}
-        for one in pieces
+        per_candidate(one.candidates) | {"beside": one.beside} for one in pieces
     ]
-    names = [name for name in columns[0] if all(own[name] is not None for own in columns)]
+    names = [name for name in columns[0] if all(own.get(name) is not None for own in columns)]
     stored = {name: Spill(np.int32 if name == "items" else np.float64) for name in names}
     sizes, indexes, n_lists = [np.zeros(1, np.int64)], [], 0
     for (lists, events, _), own in zip(pieces, columns, strict=True):
@@ -46,8 +43,11 @@ def gathered_lists(pieces: Sequence[Chosen]) -> tuple[Candidates, Floats | None]
     full, slots = np.concatenate([filled(one)[events] for one, events, _ in pieces]), None
     if first._slots is not None:
         slots = read_only(np.concatenate([one._slots[e] for one, e, _ in pieces]))  # type: ignore[index]
-    found = unchecked(
-        **{name: arrays.get(name) for name in PER_CANDIDATE},
+    tables = [Chosen(one._listed, e) for one, e, _ in pieces if one._listed is not None]
+    found = from_columns(
+        arrays,
+        first,
+        _listed=gathered_lists(tables)[0] if len(tables) == len(pieces) else None,
         offsets=read_only(np.concatenate(sizes).cumsum()),
         temperature=first.temperature,
         index=None if np.array_equal(index, np.arange(n_lists)) else read_only(index),

@@ -115,11 +115,11 @@ def context_codes(log: Log) -> Ints:
     return log._context_codes
 
 
-def slot_weights(log: Log) -> Floats:
+def slot_weights(log: Log, events: Ints | slice = slice(None)) -> Floats:
     """Per event, its slot's weight: 1, unless the log's policies are shares of exposure."""
     if log.slates is None or log.slates.weights is None:
-        return np.ones(len(log))
-    return log.slates.weights[log.slates.slots]
+        return np.ones(len(log.items[events]))
+    return log.slates.weights[log.slates.slots[events]]
 
 
 def n_requests(log: Log) -> int:

@@ -5,7 +5,7 @@ import numpy as np
 from ..runtime.spill import Mapped, Spill
 from ..runtime.validation import Floats, read_only
 from .batches import batches, sorted_set
-from .candidates import Candidates, locate, ordering, sizes, unchecked
+from .candidates import Candidates, from_columns, locate, ordering, per_candidate, sizes, unchecked
 from .ragged import softmax
 from .slates import ranked
 
@@ -17,8 +17,7 @@ def without(candidates: Candidates, marks: Floats, mark: float) -> Candidates:
     """
     by_row, keys = unchecked(**vars(candidates) | {"index": None}), ordering(candidates)
     assert candidates.probabilities is not None
-    columns = {name: getattr(candidates, name) for name in ("items", "scores", "_order")}
-    columns = {name: values for name, values in columns.items() if values is not None}
+    columns = {k: values for k, values in per_candidate(candidates).items() if k != "probabilities"}
     stored = {
         k: Spill(np.int32 if k == "items" else np.float64) for k in (*columns, "probabilities")
     }
@@ -43,14 +42,12 @@ def without(candidates: Candidates, marks: Floats, mark: float) -> Candidates:
         for name, values in columns.items():
             stored[name].append(values[where][left])
     mapped, filled = Mapped(stored), alive[_rows(candidates)]
-    fewer = unchecked(
-        **{
-            name: mapped.arrays.get(name) for name in ("items", "probabilities", "scores", "_order")
-        },
+    fewer = from_columns(
+        mapped.arrays,
+        candidates,
         offsets=read_only(np.append(0, counts.cumsum())),
         temperature=None if candidates._slots is None else candidates.temperature,
         index=candidates.index,
-        n_items=candidates.n_items,
         _filled=None if filled.all() else 1.0 * filled,
         _on_read=mapped.note if mapped.on_disk and candidates._on_read else None,
     )

@@ -7,7 +7,7 @@ import numpy as np
 from ..runtime.spill import Mapped, Spill
 from ..runtime.validation import Flags, Floats, Ints, read_only
 from .batches import batches, distinct, in_batches
-from .candidates import Candidates, listed, locate, ordering, scores_of, unchecked
+from .candidates import Candidates, feature_role, listed, locate, ordering, scores_of, unchecked
 from .log import Log, request_numbers
 from .ragged import Lists, places, probability_of, softmax
 
@@ -58,6 +58,7 @@ def untied(
         "scores": None if target.scores is None else arrays["score"],
         "index": read_only(requests),
         "_order": arrays.get("rank"),
+        "_features": {name: arrays[feature_role(name)] for name in target._features},
         "_on_read": None,
     }
     return unchecked(**vars(target) | fields), arrays

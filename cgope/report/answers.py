@@ -4,20 +4,19 @@ import shlex
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..verdict.advice import REACH, TippingPoint
+from ..verdict.advice import REACH
 from ..verdict.checks.caution import BLOCKING, percent
-from ..verdict.compare import Comparison, Recommendation
 from ..verdict.interval import Interval
-from ..verdict.levels import Evidence
-from ..verdict.results import LOGGED, Assessment
+from ..verdict.results import LOGGED, Assessment, Comparison, Recommendation, TippingPoint
+from ..verdict.scores import Evidence
 from .findings import Report
-from .numbers import half_width, rounded, with_interval
+from .numbers import half_width, rounded, span, with_interval
 from .wording import baseline_name
 
 ASSUMPTIONS = (
     "The recommended intervals are 95%, calibrated by experiment and not guaranteed. They assume "
     "that the propensities are right, and that new items earn about what old items do that have "
-    "like scores, like features and like standing with both systems. A fault of the new items that "
+    "like scores, like ranks in the sources and like features. A fault of the new items that "
     "none of those reveals is outside them."
 )
 IN_SHORT = (
@@ -34,14 +33,19 @@ DETERMINISTIC = (
     "trained on this log{weights}. A random slice of the traffic would test these assumptions."
 )
 READINGS = {
-    "ranker": ("Model of the score alone", "It sees only the ranker's score, or your prediction."),
-    "scores": ("Full model", "It also sees the features, and how the target lists the item."),
-    "rejection": ("Full, with the old lists", "It also sees how the old system lists the item."),
-    "requests": (
-        "Full, with the new share",
-        "It also sees how much of each request's list is new.",
+    "model": ("By the model", "It sees the score, the sources' ranks and the features."),
+    "score": (
+        "By the score alone",
+        "For comparison. A wide gap means that the ranker misses much.",
     ),
-    "proxies": ("Features and proxies", "A model of the features, corrected on the proxies."),
+}
+MOST_COEFFICIENTS = 12
+COEFFICIENTS = "An effect is in logits per standard deviation of its column, ± its standard error."
+MEANINGS = {
+    "score": "The ranker's.",
+    "rank": "Of its logarithm. Below 0, this source knows something that the ranker does not.",
+    "height": "The target's own score, above its list's lowest.",
+    "new share": "The share of the request's slots that get new items.",
 }
 EVIDENCE = {
     Evidence.SCORES: "the ranker's scores",
@@ -79,6 +83,9 @@ def answer(result: Report, comparison: Comparison) -> Answer:
     if best and best.tipping_point and is_sound:
         mass = target.measured.unsupported_mass or 0
         details.append(_tipping(result, best.tipping_point, mass, lift))
+    if (trusted := comparison.if_trusted) and trusted.verdict != comparison.verdict:
+        ends = span(trusted.lift_low, trusted.lift_high, "+")
+        details.append(f"With --trust-new-items it would be {trusted.verdict} ({ends}).")
     if comparison.advice and comparison.advice.action == "fix_warnings":
         headline = f"Undecided: these logs cannot support a comparison of {name} with {other}."
         return Answer("unsupported", headline, [f"{details[0]} See the warnings.", *details[1:]])
@@ -95,12 +102,19 @@ def answer(result: Report, comparison: Comparison) -> Answer:
             advice = (
                 f"First replay each logger on all the requests: that alone may settle it. {advice}"
             )
+        if trusted and trusted.verdict != "undecided":
+            advice = (
+                "Check that the items which no logged list holds can be shown and bought, and then "
+                f"pass --trust-new-items. Otherwise: {advice}"
+            )
         if "empty_as_gain" in dict(target.warnings) and comparison.advice.action == "explore":
             advice = "List what it would show where it has no candidates, and run it again."
             return Answer("undecided", headline, details, advice)
         return Answer("undecided", headline, details, advice, _plan_command(result, comparison))
     if comparison.assumption_free:
         details.append("This verdict rests on no assumption about new items.")
+    if comparison.verdict == "equivalent":
+        return Answer("equivalent", f"{name} is equivalent to {other}, within --margin.", details)
     return Answer(comparison.verdict, f"{name} is {comparison.verdict} than {other}.", details)
 
 
@@ -172,8 +186,8 @@ def method_rows(result: Assessment) -> list[tuple[str, str, list[str]]]:
     def parts(which: str) -> Iterator[tuple[str, str, list[str]]]:
         intervals = [one.parts[which] for one in found]
         for part, meaning in {
-            "sampling": "From the luck of this log, with the models taken as given.",
-            "model": "What the fitted models' own variance adds.",
+            "sampling": "From the luck of this log, with the model taken as given.",
+            "model": "What the fitted model's own variance adds.",
         }.items():
             cells = [
                 "-" if one.low is None else f"±{_like(one, getattr(one, part))}"
@@ -182,7 +196,7 @@ def method_rows(result: Assessment) -> list[tuple[str, str, list[str]]]:
             yield f"{which.title()} interval: {part}", meaning, cells
         yield (
             f"{which.title()} interval: new items",
-            "The allowance for extrapolating to them. More of the same logs do not shrink it.",
+            "What the allowance for extrapolating to them adds. More such logs do not remove it.",
             [
                 f"-{_like(one, one.extrapolation_below)} / +{_like(one, one.extrapolation_above)}"
                 for one in intervals
@@ -191,9 +205,7 @@ def method_rows(result: Assessment) -> list[tuple[str, str, list[str]]]:
 
     def reading(best: Recommendation, name: str) -> str:
         own = best.choice["readings"].get(name)
-        return (
-            f"{_like(best.parts['value'], own['value'])} (share {own['share']:.0%})" if own else "-"
-        )
+        return _like(best.parts["value"], own["value"]) if own else "-"
 
     rests_on = [
         EVIDENCE[one.choice["evidence"]] if one.parts["value"].extrapolation_below else "-"
@@ -205,6 +217,32 @@ def method_rows(result: Assessment) -> list[tuple[str, str, list[str]]]:
     for name, (label, meaning) in READINGS.items():
         rows.append((label, meaning, [reading(one, name) for one in found]))
     return [row for row in (*rows, *parts("value"), *parts("lift")) if set(row[2]) != {"-"}]
+
+
+def coefficient_rows(result: Assessment) -> list[tuple[str, str, list[str]]]:
+    """What the models learned: the columns with the largest effects, and a cell per target."""
+    each = [
+        {one["column"]: one for one in target.recommended.choice["coefficients"]}
+        for target in result.targets
+        if target.recommended
+    ]
+    sizes = {
+        name: max(abs(own[name]["value"]) for own in each if name in own)
+        for one in each
+        for name in one
+    }
+
+    def cell(one: dict | None) -> str:
+        return f"{one['value']:+z.2f} ± {one['std_error']:.2f}" if one else "-"
+
+    return [
+        (
+            f"Effect of {name}",
+            MEANINGS.get(name.partition(":")[0], ""),
+            [cell(own.get(name)) for own in each],
+        )
+        for name in sorted(sizes, key=sizes.__getitem__, reverse=True)[:MOST_COEFFICIENTS]
+    ]
 
 
 def _like(interval: Interval, number: float) -> str:

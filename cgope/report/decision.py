@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from ..verdict.checks.caution import BLOCKING, DOUBTS, THIN
-from ..verdict.compare import Comparison
 from ..verdict.gate import Requirement
-from ..verdict.results import LOGGED, Assessment
+from ..verdict.results import LOGGED, Assessment, Comparison
 from .answers import Answer, answer
 from .findings import Report
 from .numbers import half_width, rounded, span
@@ -76,7 +75,8 @@ def _close_to(result: Assessment, name: str) -> dict[str, Comparison]:
     return {
         other: one
         for other in rivals(result)
-        if (one := pairs.get(frozenset((name, other)))) and one.verdict == "undecided"
+        if (one := pairs.get(frozenset((name, other))))
+        and one.verdict in ("undecided", "equivalent")
         if not result[other].blocked
     }
 
@@ -85,12 +85,14 @@ def _about_sources(result: Assessment) -> Answer:
     leads = {
         "worse": "Removing any of these sources does harm",
         "better": "Removing any one of these helps",
+        "equivalent": "Removing any one of these stays within the margin",
         "undecided": "Undecided",
         "none": "Removing any one of these changes nothing",
     }
     sentences = {lead: list[str]() for lead in leads.values()}
     for one in filter(None, map(result.lift_of, rivals(result))):
-        kind = "none" if one.advice and one.advice.action == "none" else one.verdict
+        is_none = one.lift.low == one.lift.high == 0 or (one.advice and one.advice.action == "none")
+        kind = "none" if is_none else one.verdict
         sentences[leads[kind]].append(one.target.removeprefix("without "))
     details = [
         "A source is worth what its removal loses. An item stays if another source has it too."
@@ -122,6 +124,8 @@ def next_step(result: Report) -> tuple[str, str]:
         return "Check the tables against the warnings before you act on this.", ""
     if comparison.verdict == "worse":
         return f"Keep {other}.", ""
+    if comparison.verdict == "equivalent":
+        return f"Choose between {name} and {other} on other grounds, such as cost.", ""
     if comparison.advice:
         found = answer(result, comparison)
         return found.advice or f"Keep {other}.", found.command

@@ -119,6 +119,7 @@ def _judged(found: Assessment) -> dict[str, Any]:
                 "assumption_free": one.assumption_free,
                 "parts": asdict(one.lift),
                 "advice": one.advice and asdict(one.advice),
+                "if_trusted": one.if_trusted and asdict(one.if_trusted),
             }
             for one in found.comparisons
         ],

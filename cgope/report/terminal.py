@@ -112,12 +112,13 @@ def _figures(result: Assessment) -> list[list[str]]:
             for e in (own.get(name) for own in by_name)
         ]
         rows.append([name, *cells])
-    for section in answers.method_rows(result), wording.diagnostic_rows(result):
+    sections = answers.method_rows, answers.coefficient_rows, wording.diagnostic_rows
+    for section in (rows_of(result) for rows_of in sections):
         if section:
             rows.append([""] * len(rows[0]))
         rows += [[label, *cells] for label, _, cells in section]
     legend = "Triples are for the plain / intersection / proxy weights."
-    return [*_tables(rows), [wrapped(f"{wording.CAVEAT} {legend}")]]
+    return [*_tables(rows), [wrapped(f"{wording.CAVEAT} {answers.COEFFICIENTS} {legend}")]]
 
 
 def wrapped(text: str, first: str = "", rest: str = "") -> str:

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from ..verdict.checks.caution import percent
 from ..verdict.diagnostics import WEIGHTS, Diagnostics, WeightSummary
-from ..verdict.levels import Agreement
 from ..verdict.results import LOGGED, Assessment, TargetResult
+from ..verdict.scores import Agreement
 from .numbers import rounded, span, with_interval
 
 CAVEAT = (

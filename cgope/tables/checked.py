@@ -10,6 +10,7 @@ from ..data.log import hashed
 from ..data.slates import Slates
 from ..runtime.validation import Floats, InputError, Ints
 from .candidates import event_checks
+from .candidates.evidence import check_features
 from .candidates.masks import has_masks
 from .candidates.reading import Reader, read_lists
 from .candidates.stored import ListTable
@@ -78,6 +79,7 @@ def read_partition(
     context = _context_columns(tables["events"], items, options)
     _check_named_columns([*tables.values(), *([items.roles] if items else [])], options)
 
+    check_features([roles.table for name, roles in tables.items() if name != "events"], options)
     shown, faults = read_events(tables["events"], options, weighted)
     of_row = np.zeros(len(shown), np.int64)
     if options.several_loggers:

@@ -107,4 +107,5 @@ def _at_own_events(lists: Candidates, own: Ints, log: Log) -> Candidates:
     index = np.full(len(log), len(own))
     index[own] = np.arange(len(own))
     offsets = np.append(alone.offsets, alone.offsets[-1])
-    return unchecked(**vars(alone) | {"offsets": offsets, "index": index, "n_items": lists.n_items})
+    fields = {"offsets": offsets, "index": index, "n_items": lists.n_items, "_listed": lists}
+    return unchecked(**vars(alone) | fields)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import NamedTuple
 
 from ..runtime.threads import ahead
@@ -32,6 +33,8 @@ ROLES = {
     "items": ("item_id",),
     "apply": ("request_id",),
 }
+# Other spellings that fill a role unasked, since a check is lost without it.
+SPELLINGS = {"user_id": ["userid"], "time": ["timestamp"]}
 STREAMED = ("logged", "target")
 
 
@@ -56,6 +59,7 @@ class InputOptions:
     has_position_weights: bool = False
     several_loggers: bool = False  # the events then name theirs
     side_by_side: bool = False
+    has_gate: bool = False
     predictions: bool = False
     item_features: Sequence[str] | None = None
     categorical: Sequence[str] = ()
@@ -64,6 +68,8 @@ class InputOptions:
     metrics: Sequence[str] = ()  # these two are further columns of the events
     by: Sequence[str] = ()
     without_each: str | None = None  # and this is one of the logged tables
+    source_ranks: Sequence[str] = ()  # these two are of the logged tables and the targets
+    candidate_features: Sequence[str] = ()
     cluster_column: str | None = None  # of the items
     whole_events: bool = False  # keep the columns that are not in use too
     slots: Slots | None = None  # of the whole log, if this is a partition
@@ -103,8 +109,8 @@ class InputOptions:
         keys = list(self.keys.values())
         names: dict[str, list[str | None]] = {
             "events": [*self.context, *keys, self.group, *self.metrics, *self.by],
-            "logged": [*keys, self.without_each],
-            "target": [*keys],
+            "logged": [*keys, self.without_each, *self.source_ranks, *self.candidate_features],
+            "target": [*keys, *self.source_ranks, *self.candidate_features],
             "items": [*(self.item_features or ()), self.cluster_column],
             "apply": [*self.context, *keys, self.columns.get("events.request_id")],
         }
@@ -119,7 +125,8 @@ class InputOptions:
             given = getattr(self, name)
             if not (isinstance(given, Mapping) and _all_text([*given, *given.values()])):
                 raise InputError(f"{name} must be a dict such as {example}, not {given!r}")
-        for name in ("context", "same_for_all", "item_features", "categorical", "metrics", "by"):
+        of_events = "context", "same_for_all", "categorical", "metrics", "by"
+        for name in (*of_events, "item_features", "source_ranks", "candidate_features"):
             if not _all_text(names := getattr(self, name) or ()):
                 raise InputError(f"{name} must be a list of names as text, not {names!r}")
         for name in ("group", "without_each", "cluster_column"):
@@ -154,8 +161,9 @@ class Roles:
         named = {role: given[role] for role in ROLES[kind] if role in given} | strict
         title = name if name in (kind, "candidates") else f"{kind} {name}"
         all_features = kind == "items" and not options.item_features
+        spellings = {role: [role, *SPELLINGS.get(role, ())] for role in ROLES[kind]}
         selection = Selection(
-            [*ROLES[kind], *named.values(), *options.further_columns(kind)],
+            [*chain(*spellings.values()), *named.values(), *options.further_columns(kind)],
             every=all_features or (kind == "events" and options.whole_events),
             elsewhere=options.in_partitions.get(name, ()),
         )
@@ -167,9 +175,9 @@ class Roles:
             table.require(column, f"Correct --column {name}.{role}={column}")
         found = {role: own for role, column in named.items() if (own := table.find(column))}
         taken = {normal(column) for column in found.values()}
-        for role in ROLES[kind]:
-            if role not in found and role not in taken and (own := table.find(role)):
-                found[role] = own
+        for role, names in spellings.items():
+            for own in filter(None, (table.find(one) for one in names if one not in taken)):
+                found.setdefault(role, own)
         return cls(table, name, found, named, source)
 
     def parts(self, columns: Sequence[str]) -> Iterator[Table]:

@@ -8,7 +8,7 @@ from .candidates.masks import ABSENT
 from .checked import Checked
 from .invalid_requests import N_BUCKETS, Losses
 from .options import InputOptions
-from .visitors import keys_of
+from .visitors import TIME_FIX, holds_dates, keys_of
 
 # By table and code, a warning's message. Of several partitions, the first to have one prevails.
 Suspicions = dict[str, dict[str, str]]
@@ -17,7 +17,14 @@ Notes = dict[tuple[str, str], float]
 
 
 def suspicions_of(checked: Checked, options: InputOptions) -> Suspicions:
-    return {
+    events, of_events = checked.events, {}
+    column = events.roles.found.get("time")
+    if column and checked.times is None and holds_dates(events.table, column):
+        of_events["unread_time"] = (
+            f"The dates in the column {column!r} cannot be read without guessing, so nothing "
+            f"tested for late rewards or a ramped split; {TIME_FIX}."
+        )
+    return {"events": of_events} | {
         name: dict(
             [
                 *suspicions.about_scores(name, one, checked.events),
@@ -88,6 +95,16 @@ def notes_on(checked: Checked, options: InputOptions) -> Notes:
         ": {:,}.",
         padding,
     )
+    if options.has_gate and not events.users:
+        note(
+            "The events have no user_id, so nothing allowed for users who return. Name yours with "
+            "--column user_id=NAME."
+        )
+    if options.has_gate and "time" not in events.roles.found:
+        note(
+            "The events have no time, so nothing tested for late rewards or a ramped split. Name "
+            "yours, or a date, with --column time=NAME."
+        )
     if (column := events.roles.found.get("time")) and checked.times is None:
         note(
             f"The column {column!r} was not read as the time of the request, so nothing tested for "

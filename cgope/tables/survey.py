@@ -15,10 +15,11 @@ from .candidates.policies import Policy
 from .candidates.sources import check_sources
 from .candidates.suspicions import Gaps, about_gaps, about_unnamed_loggers
 from .checked import Checked
-from .features import ColumnType, Profile, about_categories
+from .features import ColumnType, Kind, Profile, about_categories, names_of
 from .invalid_requests import Losses
 from .items import Items
 from .loggers import logger_names
+from .naming import normal
 from .options import InputOptions
 from .remarks import Notes, Suspicions, gaps_in, losses_of, notes_on, suspicions_of, worded
 from .segments import check_segments, in_order
@@ -58,7 +59,8 @@ class Survey(NamedTuple):
     coverage: Coverage
     logger_names: dict[str, int]  # two of those in the events, where one table stands for them all
     by_position: int
-    position: str  # the events' column, if they have it
+    position: str  # the events' column, if they have it, as is the next
+    time: str
     positions: dict[str, int]  # those that valid events have
     dropped: dict[str, int]
     losses: Losses
@@ -95,6 +97,7 @@ def survey(checked: Checked, options: InputOptions) -> Survey:
         logger_names=dict.fromkeys([] if options.several_loggers else logger_names(events), 1),
         by_position=checked.by_position,
         position=events.roles.found.get("position", ""),
+        time=events.roles.found.get("time", ""),
         positions=dict.fromkeys(events.positions_of(rows), 1),
         dropped=checked.dropped,
         losses=losses_of(checked),
@@ -117,6 +120,8 @@ class Whole:
     sources: list[str]
     suspicions: dict[str, list[tuple[str, str]]]  # by table: warnings' codes and messages
     side_by_side: bool
+    feature_names: list[str]  # the items' column behind each of their features
+    time_names: list[str]  # the events' columns that are times
 
     @property
     def notes(self) -> list[str]:
@@ -165,7 +170,8 @@ def settle(
         doubts.append(about_unnamed_loggers(sorted(found.logger_names)))
     raised = {name: list(own.items()) for name, own in found.suspicions.items()}
     for name, gaps in found.gaps.items():
-        raised.get(name, doubts).extend(about_gaps(gaps, name in raised))
+        raised[name] += about_gaps(gaps, name != "events")
+    raised["events"] += doubts
     return Whole(
         survey=found,
         catalogue=catalogue,
@@ -173,6 +179,13 @@ def settle(
         features={name: {k: one.type for k, one in own.items()} for name, own in profiles.items()},
         segments={column: in_order(values) for column, values in found.segments.items()},
         sources=in_order(found.sources),
-        suspicions=raised | {"events": doubts},
+        suspicions=raised,
         side_by_side=options.side_by_side,
+        feature_names=names_of(profiles["items"]),
+        time_names=[
+            name
+            for name in (*found.contexts, *options.by)
+            if normal(name) == normal(found.time)
+            or (name in found.contexts and found.contexts[name].type.kind is Kind.TIME)
+        ],
     )

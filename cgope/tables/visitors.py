@@ -9,10 +9,11 @@ import pyarrow.compute as pc
 
 from ..runtime.validation import Floats, InputError, Ints
 from .options import Roles
-from .table import Ids, Table
-from .times import times_of
+from .table import BadValues, Ids, Table
+from .times import DATE, LOCAL_DATE, times_of
 
 NULL = pa.array(["NULL"])
+TIME_FIX = "write the times as numbers, or as in 2026-03-01T12:00Z"
 LATEST = 1e100  # no time, and too large to compute with
 
 
@@ -49,13 +50,28 @@ def request_times(
         return None
     starts = np.flatnonzero(np.diff(requests.codes[rows], prepend=-1))
     times = np.fmin.reduceat(np.where(np.abs(times) < LATEST, times, np.nan), starts)
-    return None if np.isnan(times).all() else times.repeat(np.diff(starts, append=len(rows)))
+    if not np.isnan(times).all():
+        return times.repeat(np.diff(starts, append=len(rows)))
+    if roles.has_named("time"):
+        raise InputError(f"{table.place(column, 0)} is no time; {TIME_FIX}")
+    return None
 
 
 def _times(table: Table, column: str) -> Floats:
-    values = table.values(column)
-    if pa.types.is_timestamp(values.type):
-        ticks = values.cast(pa.int64()).cast(pa.float64(), safe=False).to_numpy()
-        return ticks / {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[values.type.unit]
-    times = None if table.is_number(column) else times_of(table, column, table.ids(column))
-    return table.numbers(column) if times is None else times
+    """A stray word among them is a missing time."""
+    if table.is_number(column):
+        return table.numbers(column)
+    try:
+        times = times_of(table, column, table.ids(column))
+    except BadValues as stray:
+        times, rows = np.full(len(table), np.nan), np.flatnonzero(~stray.rows)
+        times[rows] = _times(table.take(rows), column)
+    return table.numbers(column, lenient=True) if times is None else times
+
+
+def holds_dates(table: Table, column: str) -> bool:
+    """In any spelling, such as 01/02/2026."""
+    texts = (
+        table.values(column)[:100].cast(pa.string()) if table.is_text(column) else pa.array([""])
+    )
+    return bool(pc.any(pc.match_substring_regex(texts, f"{DATE}|{LOCAL_DATE}")).as_py())

@@ -75,4 +75,7 @@ class Units(NamedTuple):
         size = self.sizes.sum()
         ratio = float(totals.sum() / size)
         influence = (totals - ratio * self.sizes) * (len(totals) / size)
-        return Estimate(ratio if value is None else float(value), influence, self.groups)
+        value = ratio if value is None else float(value)
+        # A segment has the degrees of freedom of its own groups.
+        own = int(np.count_nonzero(self.sizes)) if self.groups is None else None
+        return Estimate(value, influence, self.groups, n_groups=own)

@@ -14,7 +14,7 @@ from ..data.ragged import is_old
 from ..replay import Replay
 from ..runtime.totals import Most
 from ..runtime.validation import Floats, Ints, Unavailable
-from .levels import Agreement
+from .scores import Agreement
 
 WEIGHTS: dict[str, Callable[[Replay], Floats]] = {
     "plain": lambda target: target.weights,

@@ -1,6 +1,7 @@
 """The estimators' results on a part of the log, as totals that give those of the whole."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -41,7 +42,7 @@ class Normalised(NamedTuple):
         ratio = units._replace(sizes=self.denominator).mean(self.numerator)
         assert direct.influence is not None and ratio.influence is not None
         influence = direct.influence + reach * ratio.influence
-        return Estimate(float(direct.value + reach * ratio.value), influence, units.groups)
+        return replace(direct, value=float(direct.value + reach * ratio.value), influence=influence)
 
 
 Found = Mean | Normalised | str  # the last is the reason for there being none

@@ -13,7 +13,7 @@ from .checks.caution import DOUBTS, SUSPICIONS
 from .parts import MAIN
 from .results import Assessment
 
-BETTER = "better"
+VERDICTS = "better", "equivalent"
 FORM = re.compile(r"(?P<column>.+?)\s*(?P<sign>[<>]=?)\s*(?P<margin>[^<>%]+?)\s*(?P<percent>%?)")
 
 
@@ -25,6 +25,7 @@ class Condition(NamedTuple):
     is_relative: bool = False
     is_strict: bool = True  # the margin itself does not meet it
     of_every_target: bool = True  # else one target is enough
+    verdict: str = ""
 
 
 @dataclass(frozen=True)
@@ -58,14 +59,14 @@ def _texts(given: Sequence[str]) -> list[str]:
 
 def _condition(text: str, reward: str, metrics: Collection[str]) -> Condition:
     """`reward` is the name of the main reward's column."""
-    if isinstance(text, str) and text.strip().lower() == BETTER:
-        return Condition(text)
+    if isinstance(text, str) and text.strip().lower() in VERDICTS:
+        return Condition(text, verdict=text.strip().lower())
     margin, found = math.nan, FORM.fullmatch(text.strip()) if isinstance(text, str) else None
     with suppress(ValueError):
         margin = float(found["margin"]) if found else margin
     if not (found and math.isfinite(margin)):
         raise InputError(
-            f"--require takes {BETTER}, or a bound on a lift such as 'revenue>-1%' or "
+            "--require takes better, equivalent, or a bound on a lift such as 'revenue>-1%' or "
             f"'returns<0.02', in quotes; not {text!r}"
         )
     known = {"reward": MAIN, normal(reward): MAIN} | {normal(name): name for name in metrics}
@@ -110,6 +111,8 @@ def _judged(whole: Assessment, name: str, asked: Condition) -> Requirement:
     side = asked.side or (-1 if found.minimize else 1)
     least, most = sorted(side * (end - asked.margin) for end in (interval.low, interval.high))
     met = least > rounding if asked.is_strict else least >= -rounding
-    met = met if asked.side else best.verdict == BETTER
-    finding = "met" if met else "violated" if most < 0 else "undecided"
+    is_violated = most < 0
+    if asked.verdict:
+        met, is_violated = best.verdict == asked.verdict, best.verdict != "undecided"
+    finding = "met" if met else "violated" if is_violated else "undecided"
     return Requirement(name, asked.text, met, finding, interval.low, interval.high)

@@ -20,11 +20,13 @@ from ..data.slates import Slates, whole_requests
 from ..runtime.threads import in_order
 from ..runtime.validation import Floats, InputError, Ints
 from .checks.caution import Caution
+from .checks.randomisation import Departures, clear_sign, is_deterministic, random_events
 from .checks.significance import FALSE_ALARM
-from .randomisation import Departures, clear_sign, is_deterministic, random_events
-from .tuning import MAX_POSITION_ERROR, MIN_POSITION_GAP
 
 ESTIMATE = "estimate"
+MAX_POSITION_ERROR = 0.25  # of a weight's logarithm, past which a linear error bar fails
+MAX_TILT = 0.3
+MIN_POSITION_GAP = 0.1  # in that logarithm, the least contradiction that matters
 MAX_CELLS = 10_000_000  # of rewarded events by slots; past that, a sample of the requests serves
 PRIOR_PRECISION, NEWTON_STEPS = 0.01, 25  # in the weights' logarithms
 MIN_AT_FLOOR = 20  # events of the best slot that have the worst slot's usual reward
@@ -39,6 +41,34 @@ class PositionWeights:
     values: list[float]
     std_errors: list[float] | None  # where they were estimated
     tested: bool  # whether the log is random enough to contradict them
+
+
+class Tilt(NamedTuple):
+    """By a model of the scores within each slot, the weights should have the power 1 + size.
+
+    A ranker's order can know more than its scores, so only a large one contradicts them.
+    """
+
+    size: float
+    std_error: float
+
+    def errors(self, weights: Floats) -> Floats:
+        """As `Slates.weight_errors`, such that an interval reaches the tilted weights' lift."""
+        size = np.sqrt(max(self.size**2 - 4 * self.std_error**2, 0))
+        return np.log(weights)[:, None] * size / 1.96
+
+
+def tilted(tilt: Tilt, weights: PositionWeights | None) -> Caution | None:
+    if weights is None or abs(tilt.size) - 2 * tilt.std_error <= MAX_TILT:
+        return None
+    suggested = np.power(weights.values, 1 + tilt.size)
+    return Caution(
+        "position_mismatch",
+        f"The position weights fall too {'fast' if tilt.size < 0 else 'slowly'}: items of like "
+        f"scores earn about {', '.join(f'{one:.2f}' for one in suggested)} in those slots. Wrong "
+        "weights can reverse the verdict. Measure them on a slice of the traffic with shuffled "
+        f"slates, or {WITHOUT}.",
+    )
 
 
 class Rewarded(NamedTuple):

@@ -28,10 +28,12 @@ def relative(lift: Interval, difference: Uncertain, baseline: Uncertain) -> Rela
         return Relative(lift.value / level, None, None)
     both = (difference.estimate - baseline.estimate).std_error or 0.0
     covariance = math.copysign(1, base) * (error**2 + own**2 - both**2) / 2
-    errors, allowance = reach(difference.estimate), max(baseline.allowances())
+    of_baseline = baseline.interval()
+    errors = reach(difference.estimate)
+    allowance = max(of_baseline.extrapolation_below, of_baseline.extrapolation_above)
     if errors * own + allowance > MOST_DOUBT * level:
         return Relative(lift.value / level, None, None)
-    variance = error**2 + difference.unlucky_error**2 + difference.lasting_error**2
+    variance = difference.std_error**2
 
     def end(start: float, side: int) -> float:
         share = 0.0

@@ -5,16 +5,106 @@ from typing import Any
 
 from ..inference import Estimate
 from .checks.caution import BLOCKING, THIN, WEAK_BASELINE, Caution
-from .compare import Comparison, Recommendation
 from .diagnostics import Diagnostics
 from .interval import Interval
-from .pooling import LoggerSummary
+from .periods import LoggerSummary
 from .positions import PositionWeights
+from .relative import Relative
 
 CONFIDENCE = 0.95
 LOGGED = "logged"
 # The upper ends of the bins in which the weights are counted. A last bin is open.
 WEIGHT_EDGES = (0, 0.25, 0.5, 1.000001, 2, 4, 8, 16, 32, 64, 128)
+
+
+@dataclass(frozen=True)
+class TippingPoint:
+    """Mean rewards of the target's new items, with everything else as estimated."""
+
+    mass: float  # its probability on them, less what the baseline also gives them
+    estimated: float  # what the model predicts for them
+    break_even: float  # at which the lift is 0
+    proxies: float | None  # what their nearest old items earned
+    shortfall: float | None  # proxies - break_even
+    proxies_std_error: float | None
+
+
+@dataclass(frozen=True)
+class Advice:
+    action: str  # more_logs, explore, fix_warnings or none
+    lift: float | None = None  # the size of lift that the events below would detect
+    logged_events: int | None = None  # of the same kind as now, in all
+    exploring_events: int | None = None  # that show new items, drawn as the target would
+    requests: int | None = None  # in the next log, if it explores at the default share
+
+
+@dataclass(frozen=True)
+class Split:
+    """The three parts sum to the lift. They have no intervals."""
+
+    dropped: float
+    added: float
+    reweighted: float
+    items: dict[str, float]  # those that move it most, either way
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A target against a baseline. `lift` is the paired difference, target minus baseline."""
+
+    target: str
+    baseline: str
+    lift: Interval
+    verdict: str  # better, worse, equivalent or undecided
+    advice: Advice | None  # where it is undecided
+    assumption_free: bool = False  # the verdict holds whatever the new items earn
+    if_trusted: "IfTrusted | None" = None  # where the target often shows items that no list holds
+
+
+@dataclass(frozen=True)
+class IfTrusted:
+    """What a comparison would be under `--trust-new-items`."""
+
+    verdict: str
+    lift_low: float | None
+    lift_high: float | None
+
+
+@dataclass(frozen=True)
+class PerRequest:
+    """A value and its lift summed over a request's slots, for slates of the logged sizes."""
+
+    value: float
+    low: float | None
+    high: float | None
+    lift: float
+    lift_low: float | None
+    lift_high: float | None
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    """A target's value and its lift over the baseline, with intervals that allow for new items.
+
+    `parts` has both intervals taken apart, under "value" and "lift". The baseline itself has a lift
+    of 0 and the verdict "undecided".
+    """
+
+    value: float
+    low: float | None
+    high: float | None
+    lift: float
+    lift_low: float | None
+    lift_high: float | None
+    verdict: str
+    parts: dict[str, Interval]
+    choice: dict[str, Any]
+    tipping_point: TippingPoint | None
+    advice: Advice | None
+    per_request: PerRequest
+    relative_lift: Relative | None = None  # None where the baseline's value is 0
+    split: Split | None = None  # for the main reward in the whole log
+    if_trusted: IfTrusted | None = None
 
 
 @dataclass(frozen=True)

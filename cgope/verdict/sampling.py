@@ -14,8 +14,10 @@ from ..data.log import hashed, replacing, request_numbers
 from ..replay import Replay
 from ..rewards.given import Predictions, checked_already
 from ..runtime.validation import Floats, Ints
-from . import tuning
 from .parts import Census, Part, unusual
+
+SAMPLE_EVENTS = 50_000  # on which a model is fitted; the implied weights bring in all the others
+TESTED_EVENTS = 100_000  # in the uniform sample
 
 
 class Drawn(NamedTuple):
@@ -30,18 +32,13 @@ class Pieces(NamedTuple):
     for_fits: dict[str, list[Drawn]]  # by reward, unless the uniform sample serves
 
 
-class Samples(NamedTuple):
-    uniform: Part
-    for_fits: dict[str, Drawn]  # by reward; its rare values are favoured
-
-
 def is_own_sample(census: Census) -> bool:
-    return census.n_parts == 1 and census.n_events <= tuning.TESTED_EVENTS
+    return census.n_parts == 1 and census.n_events <= TESTED_EVENTS
 
 
 def draw(part: Part, census: Census) -> Pieces:
     """Requests are chosen by a hash. Those with rare rewards get up to half of a fit's places."""
-    n, size = census.n_events, tuning.SAMPLE_EVENTS
+    n, size = census.n_events, SAMPLE_EVENTS
     requests = request_numbers(part.log)
     luck = hashed(requests, part.number + 1) / 2.0**64
 
@@ -60,10 +57,14 @@ def draw(part: Part, census: Census) -> Pieces:
         for_fits[name] = piece(chances[1 * unusual(requests, rewards)])
     if is_own_sample(census):
         return Pieces([Drawn(part, np.ones(n))], for_fits)
-    return Pieces(piece(np.full(len(luck), min(tuning.TESTED_EVENTS / n, 1))), for_fits)
+    return Pieces(piece(np.full(len(luck), min(TESTED_EVENTS / n, 1))), for_fits)
 
 
-def assembled(pieces: Pieces, census: Census, item_features: Floats | None) -> Samples:
+def assembled(
+    pieces: Pieces, census: Census, item_features: Floats | None
+) -> tuple[Part, dict[str, Drawn]]:
+    """The uniform sample, and that for each reward's fit."""
+
     def joined(own: list[Drawn]) -> Drawn:
         parts, weights = zip(*own, strict=True)
         events = [np.arange(len(one)) for one in weights]
@@ -71,7 +72,7 @@ def assembled(pieces: Pieces, census: Census, item_features: Floats | None) -> S
 
     uniform = pieces.uniform[0] if is_own_sample(census) else joined(pieces.uniform)
     for_fits = {name: joined(own) for name, own in pieces.for_fits.items()}
-    return Samples(uniform.part, dict.fromkeys(census.spreads, uniform) | for_fits)
+    return uniform.part, dict.fromkeys(census.spreads, uniform) | for_fits
 
 
 def _gathered(parts: Sequence[Part], events: Sequence[Ints], features: Floats | None) -> Part:

@@ -1,6 +1,6 @@
 """What `assess` is told beside the log and its targets."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -8,6 +8,16 @@ from ..estimators import BUILT_IN, Estimator, dm
 from .checks.caution import Caution
 from .parts import MAIN
 from .results import LOGGED
+
+
+class Margin(NamedTuple):
+    """Of equivalence."""
+
+    size: float
+    is_relative: bool  # it is a share of the baseline's value
+
+
+DEFAULT_MARGIN = Margin(0.01, True)
 
 
 @dataclass(frozen=True)
@@ -26,11 +36,18 @@ class Settings:
     side_by_side: bool = False
     metrics: Mapping[str, bool] = field(default_factory=dict)  # for each, whether lower is better
     by: Sequence[str] = ()
+    source_ranks: Sequence[str] = ()  # these two name features of the candidates
+    candidate_features: Sequence[str] = ()
+    trust_new_items: bool = False
+    margin: Margin = DEFAULT_MARGIN
 
     @property
     def by_reward(self) -> dict[str, "Settings"]:
-        """A metric has its own direction and range, and neither the user's model nor segments."""
-        further = replace(self, reward_range=None, own_model=False, metrics={}, by=())
+        """A metric has its own direction, range and unit, and no user's model or segments."""
+        margin = self.margin if self.margin.is_relative else DEFAULT_MARGIN
+        further = replace(
+            self, reward_range=None, own_model=False, metrics={}, by=(), margin=margin
+        )
         return {MAIN: self} | {k: replace(further, minimize=v) for k, v in self.metrics.items()}
 
     @property
@@ -46,6 +63,8 @@ class Origin(NamedTuple):
     has_logged_lists: bool = True  # without them, nothing says which items were old
     context_names: Sequence[str] = ()  # the table's column behind each of the context's
     position: str = ""  # the one among those that is the position
+    time_names: Collection[str] = ()  # and those that are times
+    feature_names: Sequence[str] = ()  # the items' column behind each of their features
     labels: Mapping[str, Sequence[str]] = {}  # by column, the value behind each code
     item_name: Callable[[int], str] = str
     target_warnings: Mapping[str, Sequence[Caution]] = {}

@@ -6,49 +6,67 @@ unsupported: all of it for a new item, and nearly all for one that is hardly eve
 Under position weights, every probability here is multiplied by its slot's weight.
 """
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ..data.batches import batches
-from ..data.candidates import filled, floored, listed, take
+from ..data.candidates import Candidates, filled, floored, listed, take, unchecked
 from ..data.log import Log, n_whole, slot_weights, with_candidates
 from ..data.ragged import Lists, places, tally
 from ..replay import Replay
 from ..runtime.compiled import kernel
 from ..runtime.threads import in_order
-from ..runtime.validation import Flags, Floats, Ints, read_only
-from .tuning import NEGLIGIBLE_SHOWINGS, WEIGHT_CAP_POWER
+from ..runtime.validation import Floats, Ints, read_only
+
+# A logged probability below this many showings, had it been offered at every event, counts as 0.
+NEGLIGIBLE_SHOWINGS = 0.01
+NO_MASS = 1e-9  # an unsupported probability of mere rounding
 
 
 class Showings(NamedTuple):
-    """What the logged system did with each item, whatever the target. They add up across parts."""
+    """What a system would do with each item. They add up across the parts of a log."""
 
-    counts: Ints
-    expected: Floats  # how often it should have been shown; in a bare list, how often it is listed
-    ever_logged: Flags
+    counts: Ints  # how often the log did show it
+    expected: Floats  # its due showings, times their slots' weights; in a bare list, its listings
+    possible: Floats  # the requests that could show it
     any_negligible: bool
 
 
-def showings_of(log: Log, n_items: int) -> Showings:
-    floor, any_negligible, slots = _negligible(log), False, slot_weights(log)
-    expected, ever_logged = np.zeros(n_items), np.zeros(n_items, bool)
+def showings_of(log: Log, policy: Candidates, n_items: int) -> Showings:
+    floor, slots, shares = _negligible(log), slot_weights(log), _shares_of_a_request(log)
+    (expected, possible), any_negligible = np.zeros((2, n_items)), False
 
-    def of_some(events: Ints) -> tuple[Ints, Floats, bool]:
-        lists, possible = take(log.candidates, events), listed(log.candidates, events)
+    def of_some(events: Ints) -> tuple[Ints, Floats, Floats, bool]:
+        lists = take(policy, events)
         is_small = lists.probabilities < floor
-        ever_logged[lists.items[~is_small] if is_small.any() else lists.items] = True
-        weighted = lists.probabilities * lists.repeat(slots[events])
-        return lists.items, weighted, bool((is_small & (possible.probabilities > 0)).any())
+        negligible = (
+            is_small.any() and (is_small & (listed(policy, events).probabilities > 0)).any()
+        )
+        due, could = lists.probabilities * lists.repeat(slots[events]), lists.repeat(shares[events])
+        return lists.items, read_only(due), read_only(could * ~is_small), bool(negligible)
 
-    runs = batches(np.arange(len(log)), [log.candidates])
-    for items, weighted, negligible in in_order(of_some, runs):
-        tally(expected, items, read_only(weighted))
+    for items, due, could, negligible in in_order(of_some, batches(np.arange(len(log)), [policy])):
+        tally(expected, items, due)
+        tally(possible, items, could)
         any_negligible |= negligible
-    return Showings(
-        np.bincount(log.items, minlength=n_items), expected, ever_logged, any_negligible
-    )
+    return Showings(np.bincount(log.items, minlength=n_items), expected, possible, any_negligible)
+
+
+def listings_of(log: Log, table: Candidates, n_items: int) -> Floats:
+    """Per item, the requests whose list holds it. A stated probability must not be negligible."""
+    rows = np.arange(len(log)) if table.index is None else table.index
+    uses, listings = np.bincount(rows, _shares_of_a_request(log)), np.zeros(n_items)
+    by_row = unchecked(**vars(table) | {"index": None, "_slots": None})
+    for some in batches(np.flatnonzero(uses), [by_row]):
+        lists = take(by_row, some)
+        is_held = (table.temperature is not None) | (lists.probabilities >= _negligible(log))
+        tally(listings, lists.items, read_only(lists.repeat(uses[some]) * is_held))
+    return listings
+
+
+def _shares_of_a_request(log: Log) -> Floats:
+    return np.ones(len(log)) if log.slates is None else log.slates.of_events(1 / log.slates.counts)
 
 
 def in_practice(log: Log, any_negligible: bool) -> Log:
@@ -94,65 +112,55 @@ class Mass(NamedTuple):
 
 
 def supported_by(target: Replay) -> Supported:
-    log = target.log
-    runs = batches(np.arange(len(log)), [log.candidates, target.candidates])
-    rows = in_order(lambda events: split_lists(target, events)[2], runs)
-    unsupported, variances, shown_is_old = np.concatenate(list(rows)).T
+    runs = batches(np.arange(len(target.log)), [target.log.candidates, target.candidates])
+    return supported(target, list(in_order(lambda some: split_lists(target, some).rows, runs)))
+
+
+def supported(target: Replay, rows: list[Floats]) -> Supported:
+    """From `Split.rows` of all the events."""
+    log, (unsupported, variances, on_shown) = target.log, np.concatenate(rows).T
     weights = np.zeros(len(log))
     if log.propensities is not None:
-        weights = np.minimum(target.weights, weight_cap(log)) * shown_is_old
+        weights = np.minimum(on_shown / log.propensities, weight_cap(log))
     reach = slot_weights(log) * filled(target.candidates)
     bare = log.candidates.probabilities is None
     return Supported(weights, unsupported, reach, None if bare else variances)
 
 
-class Whereabouts(NamedTuple):
-    """Of a target's probability, as means over some events."""
-
-    by_item: Floats  # each item's unsupported probability
-    never_logged: float  # that of the items that were logged for nobody
-    never_shown: float  # all the probability on those that were shown to nobody
-    unseen: float  # `never_logged`, with an item that is due k showings counted as 1 / (1 + k)
-
-
-def whereabouts(target: Replay, showings: Showings, events: Ints) -> Whereabouts:
-    offered, by_item = np.zeros((2, len(showings.expected)))
-    runs = batches(events, [target.log.candidates, target.candidates])
-    for lists, excess, _ in in_order(partial(split_lists, target), runs):
-        tally(offered, lists.items, lists.probabilities)
-        tally(by_item, lists.items, read_only(excess))
-    by_item /= len(events)
-    return Whereabouts(
-        by_item,
-        float(by_item[~showings.ever_logged].sum()),
-        float(offered[showings.counts == 0].sum() / len(events)),
-        float((by_item / (1 + showings.expected)).sum()),
-    )
-
-
 def weight_cap(log: Log) -> float:
-    return n_whole(log) ** WEIGHT_CAP_POWER
+    """It keeps any one event from ruling the mean, and vanishes as a bias (Ionides 2008)."""
+    return n_whole(log) ** 0.5
 
 
-def split_lists(target: Replay, events: Ints) -> tuple[Lists, Floats, Floats]:
-    """The target's lists, each candidate's unsupported probability, and `_split`'s rows."""
+class Split(NamedTuple):
+    """Some events' lists."""
+
+    logged: Lists
+    lists: Lists  # the target's
+    at: Ints  # per candidate of the target, its place in `logged` or -1
+    unsupported: Floats  # per candidate
+    rows: Floats  # per event: the unsupported mass, the weight's variance, and its numerator
+
+
+def split_lists(target: Replay, events: Ints) -> Split:
     log = target.log
     logged, lists = take(log.candidates, events), take(target.candidates, events)
-    excess, rows = _split(log.items[events], logged, lists, places(logged, lists), weight_cap(log))
+    at = places(logged, lists)
+    excess, rows = _split(log.items[events], logged, lists, at, weight_cap(log))
     if log.slates is None or log.slates.weights is None:
-        return lists, excess, rows
+        return Split(logged, lists, at, excess, rows)
     slots = log.slates.weights[log.slates.slots[events]]
     rows[:, :2] *= np.column_stack([slots, slots**2])
     weighted = read_only(lists.probabilities * lists.repeat(slots))
-    return lists._replace(probabilities=weighted), excess * lists.repeat(slots), rows
+    lists = lists._replace(probabilities=weighted)
+    return Split(logged, lists, at, excess * lists.repeat(slots), rows)
 
 
 @kernel
 def _split(shown: Ints, logged: Lists, lists: Lists, at: Ints, cap: float) -> tuple[Floats, Floats]:
-    """Per event: the unsupported mass, the weight's variance, and whether the shown item counts."""
     excess, out = np.empty(len(at)), np.empty((len(shown), 3))
     for i in range(len(shown)):
-        unsupported, mean, square, counts = 0.0, 0.0, 0.0, 0.0
+        unsupported, mean, square, on_shown = 0.0, 0.0, 0.0, 0.0
         for j in range(lists.offsets[i], lists.offsets[i + 1]):
             logged_probability = logged.probabilities[at[j]] if at[j] >= 0 else 0.0
             supported = min(lists.probabilities[j], cap * logged_probability)
@@ -161,6 +169,6 @@ def _split(shown: Ints, logged: Lists, lists: Lists, at: Ints, cap: float) -> tu
             if supported > 0:
                 mean += supported
                 square += supported**2 / logged_probability
-                counts += lists.items[j] == shown[i]
-        out[i, 0], out[i, 1], out[i, 2] = unsupported, max(square - mean**2, 0.0), counts
+                on_shown += lists.probabilities[j] * (lists.items[j] == shown[i])
+        out[i, 0], out[i, 1], out[i, 2] = unsupported, max(square - mean**2, 0.0), on_shown
     return excess, out

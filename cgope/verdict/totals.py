@@ -1,33 +1,37 @@
-"""The pass over all events: each part gives totals, per system, reward and segment."""
+"""The second pass over the log: each part's sums by group, per system, reward and segment."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
-from ..data.candidates import filled
-from ..data.log import request_numbers, slot_weights
+from ..data.candidates import Candidates, filled
+from ..data.log import Log, n_whole, request_numbers, slot_weights
 from ..replay import model_is_fitted
+from ..runtime.threads import in_order
 from ..runtime.totals import sums_by
-from ..runtime.validation import Floats, Ints, Unavailable
+from ..runtime.validation import Flags, Floats, Ints, Unavailable
+from . import explain
 from .bounds import bound_terms
 from .checks import traps
 from .cuts import WHOLE, Cut, Key, cuts_of
+from .design import Raw
 from .diagnostics import Figures
 from .estimates import Found, estimator_totals
-from .facts import Landmarks
-from .model import blend
-from .model.basis import Basis, item_tables
-from .model.blend import Applied, Rule
+from .explain import Earnings
+from .fit import Fit
+from .offers import Batch, batches_of
+from .pair import Pair, Pairing
 from .parts import MAIN, Census, Part
-from .results import LOGGED, WEIGHT_EDGES
+from .periods import period_contrasts
+from .results import WEIGHT_EDGES
+from .sampling import TESTED_EVENTS
 from .settings import Settings
-from .split import Earnings, Shown
-from .support import Mass
-from .views import LogView, Shared, TargetView
+from .summary import Summary
+from .support import Mass, Supported, supported
 
 
 class Job(NamedTuple):
@@ -35,11 +39,28 @@ class Job(NamedTuple):
 
     census: Census
     sizes: Mapping[Key, int]
-    shared: Shared
-    settings: Mapping[str, Settings]  # by reward, as are the next, and each system's rules
-    appeals: Mapping[str, float]  # the mean, over that of the slots' weights
-    rules: Mapping[str, Mapping[str, Rule]]
-    landmarks: Mapping[tuple[str, Key], Landmarks]
+    pairing: Pairing
+    settings: Mapping[str, Settings]  # by reward, as is the next
+    appeals: Mapping[str, float]
+    landmarks: Mapping[tuple[str, Key], tuple[float, float]]
+    fits: Mapping[str, Mapping[str, Fit]]  # by system and reward
+    untested: Mapping[str, Flags]  # by system and item
+
+    @classmethod
+    def of(cls, summary: Summary, fits: Mapping[str, Mapping[str, Fit]]) -> "Job":
+        appeals = {reward: summary.mean_appeal(reward) for reward in summary.by_reward}
+        untested = {name: summary.untested_items(name) for name in fits}
+        sizes, settings = summary.tallies.sizes, summary.by_reward
+        return cls(
+            summary.census,
+            sizes,
+            summary.pairing,
+            settings,
+            appeals,
+            summary.landmarks,
+            fits,
+            untested,
+        )
 
 
 class RewardTotals(NamedTuple):
@@ -58,11 +79,35 @@ class LogTotals(NamedTuple):
     rewards: dict[str, RewardTotals]
 
 
+class Unsupported(NamedTuple):
+    """Sums over the candidates, each with its unsupported probability. h is on the scale of y."""
+
+    mass: float
+    h: float
+    fresh: float
+    unranked: float
+    untested: float
+    h_untested: float
+
+
+class ModelTotals(NamedTuple):
+    value: float
+    terms: Floats  # per unit, with the implied weights
+    given_model: Floats  # per unit, with the model taken as given
+    by_score: float  # the value by the model of the score alone
+    weights: float  # these two are of the implied weights
+    squares: float
+    variance: float  # of the weighted residuals, were the model right
+    lift_variance: float  # the same for the lift over the log
+    local: float  # what a segment's own line adds, on the scale of y
+    unsupported: Unsupported
+
+
 class ValueTotals(NamedTuple):
     estimates: dict[str, Found]
     squared_error: float | None  # of the estimators' model
     bounds: tuple[Floats, ...] | None
-    blend: blend.Totals | None
+    model: ModelTotals | None
 
 
 class SystemTotals(NamedTuple):
@@ -79,116 +124,202 @@ class Totals(NamedTuple):
     groups: Ints | None  # of the events, in a log of one part
     log: dict[Key, LogTotals]
     systems: dict[str, dict[Key, SystemTotals]]
-    earnings: dict[str, tuple[Earnings, Earnings]]  # by target: its own, and the baseline's
+    earnings: dict[tuple[str, str], Earnings]  # by system, and the one that it is set against
     traps: traps.Tallies
 
 
-def totals_of(job: Job, part: Part) -> Totals:
-    view, cuts = LogView(part, job.shared), list(cuts_of(part, job.census, job.sizes))
-    log, baseline, systems = view.log, job.settings[MAIN].baseline, {}
-    beyond_usual = log.rewards - slot_weights(log) * job.appeals[MAIN]
-    shown = {LOGGED: Shown(np.ones(len(log), bool), beyond_usual)}
-    weights = {}
-    for name in view.replays:
-        systems[name], shown[name] = _of_system(job, target := TargetView(view, name), cuts)
-        weights[name] = target.support.weights
-    given = log.items, len(job.shared.columns.effects), job.census.n_events
-    earnings = {
-        name: (shown[name].against(base, *given), base.against(shown[name], *given))
-        for name in part.targets
-        if name != baseline and (base := shown.get(baseline))
-    }
-    groups = log.groups if job.census.n_parts == 1 else None
-    of_log = {cut.key: _of_log(job, view, cut) for cut in cuts}
+class Predicted(NamedTuple):
+    """Of one system and reward, per event."""
+
+    shown: Raw
+    direct: Floats  # (2, events): the mean prediction by the model, and by the score alone
+    unsupported: Floats  # (the fields of `Unsupported`, events)
+
+
+def total_part(job: Job, part: Part) -> Totals:
+    pairs, cuts = job.pairing.pairs(part), list(cuts_of(part, job.census, job.sizes))
+    log, baseline = next(iter(pairs.values())).stated[MAIN].log, job.settings[MAIN].baseline
+    systems, earnings = {}, dict[tuple[str, str], Earnings]()
+    weights, implied, errors = {}, {}, dict[str, Floats]()
+    for name, pair in pairs.items():
+        support, predicted, own = _predict(job, pair, explain.set_against(name, pairs, baseline))
+        earnings |= {(name, other): one for other, one in own.items()}
+        weights[name], values = support.weights, {cut.key: dict[str, ValueTotals]() for cut in cuts}
+        for reward in job.settings:
+            some = cuts if reward == MAIN else [cut for cut in cuts if cut.key == WHOLE]
+            models: Sequence[ModelTotals | None] = [None] * len(some)
+            implied[name, reward] = support.weights
+            if fit := job.fits[name].get(reward):
+                models, implied[name, reward], residuals = _apply(
+                    pair, fit, reward, support, predicted[reward], some
+                )
+                errors.setdefault(name, support.weights * residuals)  # of the main reward
+            for cut, one in zip(
+                some, _of_reward(job, pair, reward, support, models, some), strict=True
+            ):
+                values[cut.key][reward] = one
+        systems[name] = {
+            cut.key: _of_system(job, pair, support, values[cut.key], cut) for cut in cuts
+        }
+    n_items = len(next(iter(job.untested.values())))
     return Totals(
-        groups, of_log, systems, earnings, traps.tally(part, log, job.census, weights, given[1])
+        groups=log.groups if job.census.n_parts == 1 else None,
+        log={cut.key: _of_log(job, part, log, cut, baseline not in pairs) for cut in cuts},
+        systems=systems,
+        earnings=explain.corrected(earnings, log, job.appeals[MAIN], weights, errors, n_items),
+        traps=traps.tally(part, log, job.census, weights, implied, n_items),
     )
 
 
-def _rewards(job: Job, cut: Cut) -> list[str]:
-    return list(job.settings) if cut.key == WHOLE else [MAIN]
+def _predict(
+    job: Job, pair: Pair, others: Mapping[str, Candidates]
+) -> tuple[Supported, dict[str, Predicted], dict[str, Earnings]]:
+    """The one loop over a system's candidates, for all rewards."""
+    fits, untested = job.fits[pair.name], job.untested[pair.name]
+    linears = {
+        reward: fit.design.linear(pair, np.column_stack([fit.model.coefficients, fit.score_alone]))
+        for reward, fit in fits.items()
+    }
+
+    def of_some(events: Ints) -> tuple[Floats, dict[str, Predicted], explain.Gains | None]:
+        batch, predicted, gains = Batch.of(pair, events), {}, None
+        shown, offers = batch.shown(), batch.offered(job.census.n_events > TESTED_EVENTS)
+        is_unranked = offers.is_unranked(job.settings[MAIN].source_ranks)
+        is_untested = untested[offers.items]
+        for reward, fit in fits.items():
+            h, by_score = expit(linears[reward](fit.design.raw(offers))).T
+            direct = [offers.totals(offers.lists.probabilities * one) for one in (h, by_score)]
+            each = 1, h, offers.is_fresh, is_unranked, is_untested, h * is_untested
+            sums = [offers.totals(offers.unsupported * one) for one in each]
+            predicted[reward] = Predicted(fit.design.raw(shown), np.array(direct), np.array(sums))
+            if reward == MAIN:
+                beyond_mean = fit.scale.low + fit.scale.span * h - job.appeals[MAIN]
+                gains = explain.gains_of(offers, beyond_mean, others)
+        return batch.split.rows, predicted, gains
+
+    rows, parts, ledger = [], [], explain.Ledger(list(others), len(untested))
+    for own, predicted, gains in in_order(of_some, batches_of(pair, np.arange(len(pair.log)))):
+        rows.append(own)
+        parts.append(predicted)
+        ledger.add(gains)
+    joined = {}
+    for reward in fits:
+        shown, direct, sums = zip(*(one.pop(reward) for one in parts), strict=True)
+        joined[reward] = Predicted(Raw.joined(shown), np.hstack(direct), np.hstack(sums))
+    return supported(pair.practical, rows), joined, ledger.earnings if fits else {}
 
 
-def _of_log(job: Job, view: LogView, cut: Cut) -> LogTotals:
-    log, loggers, baseline = view.log, view.log.loggers, job.settings[MAIN].baseline
+def _apply(
+    pair: Pair, fit: Fit, reward: str, support: Supported, predicted: Predicted, cuts: Sequence[Cut]
+) -> tuple[list[ModelTotals], Floats, Floats]:
+    """Each cut's totals; and per event, the whole log's implied weight and the residual."""
+    scale, model, slots = fit.scale, fit.model, slot_weights(pair.log)
 
-    def of(rewards: Floats, landmarks: Landmarks) -> RewardTotals:
-        distances = np.abs(rewards[cut.events] - landmarks.median)
-        of_baseline = by_logger = None
-        if loggers is not None:
-            by_logger = sums_by(loggers.of_event, rewards, len(loggers.names))
-            if baseline in loggers.names and baseline not in view.replays:
-                own = 1.0 * (loggers.of_event == loggers.names.index(baseline))
-                of_baseline = cut.totals(own), cut.totals(own * rewards)
-        unusual = int((rewards[cut.events] != landmarks.usual).sum())
-        sums = float(distances.sum()), float(distances @ distances)
-        return RewardTotals(cut.totals(rewards), unusual, *sums, of_baseline, by_logger)
+    def times(*coefficients: Floats) -> Floats:
+        return fit.design.linear(pair, np.column_stack(coefficients))(predicted.shown).T
 
-    return LogTotals(
-        sizes=cut.totals(np.ones(len(log))),
-        n_requests=int(np.count_nonzero(np.diff(request_numbers(log)[cut.events], prepend=-1))),
-        slots=float(slot_weights(log)[cut.events].sum()),
-        rewards={
-            k: of(view.part.rewards[k], job.landmarks[k, cut.key]) for k in _rewards(job, cut)
-        },
-    )
-
-
-def _of_system(
-    job: Job, view: TargetView, cuts: Sequence[Cut]
-) -> tuple[dict[Key, SystemTotals], Shown]:
-    support, rules, table = view.support, job.rules[view.name], item_tables(job.shared.columns)
-    bases = {reward: Basis(view, one.design, table(one.design)) for reward, one in rules.items()}
-    direct = blend.under_the_target(bases, rules) if rules else {}
-    values: dict[Key, dict[str, ValueTotals]] = {cut.key: {} for cut in cuts}
-    errors = np.zeros(len(support.weights))
-    for reward, rewards in view.of_log.part.rewards.items():
-        applied = None
-        if reward in rules:
-            applied = Applied(bases[reward], rules[reward], rewards, direct[reward])
-            errors = support.weights * applied.residuals if reward == MAIN else errors
-        own = [cut for cut in cuts if reward in _rewards(job, cut)]
-        for cut, found in zip(own, _of_reward(job, view, reward, applied, own), strict=True):
-            values[cut.key][reward] = found
-
-    def of(cut: Cut) -> SystemTotals:
-        events, cap = cut.events, job.settings[MAIN].max_weight
-        weights = support.weights[events]
-        return SystemTotals(
-            mass=support.totals(events),
-            reach=float(support.reach[events].sum()),
-            filled=float(filled(view.given().candidates)[events].sum()),
-            weight_counts=np.bincount(
-                np.searchsorted(WEIGHT_EDGES, weights), minlength=len(WEIGHT_EDGES) + 1
-            ),
-            unlike_the_logger=int((~np.isclose(weights, 1)).sum()),
-            figures=Figures.of(view.given(), view.practical(), cap, events),
-            rewards=values[cut.key],
+    *logits, score = times(model.coefficients, fit.score_alone, fit.line[:, 1])
+    h, y = expit(logits), scale.scaled(pair.part.rewards[reward], slots)
+    residuals, by_score = scale.span * (y - slots * h)
+    earned, earned_by_score = scale.low * support.reach + scale.span * predicted.direct
+    variances = scale.span**2 * model.dispersion * slots * h[0] * (1 - h[0])
+    # Residuals are too small by the parameters that were spent on them.
+    inflated = residuals / np.sqrt(max(1 - model.parameters / n_whole(pair.log), 0.1))
+    contrasts = period_contrasts(pair.part.log) if fit.design.has_periods else None
+    totals, of_whole = [], support.weights
+    for cut in cuts:
+        own, weights, (local, implied) = (
+            cut.mask(len(slots)),
+            support.weights,
+            np.zeros((2, len(slots))),
         )
-
-    return {cut.key: of(cut) for cut in cuts}, Shown(support.weights > 0, errors)
+        if weighting := fit.weightings.get(cut.key):
+            if contrasts is not None and weighting.balance:
+                weights = weights + contrasts @ weighting.balance.amounts
+            local = own * (weighting.local[0] + weighting.local[1] * score)
+            implied = times(cut.size * weighting.solved)[0]
+        implied = implied + local + own * weights
+        of_whole = implied if cut.key == WHOLE else of_whole
+        one = ModelTotals(
+            value=float(own @ earned + implied @ residuals),
+            terms=cut.spread(own * earned + implied * inflated),
+            given_model=cut.spread(own * (earned + weights * inflated)),
+            by_score=float(own @ (earned_by_score + weights * by_score)),
+            weights=float(implied.sum()),
+            squares=float(implied @ implied),
+            variance=float(implied**2 @ variances),
+            lift_variance=float((implied - own) ** 2 @ variances),
+            local=float(np.sum(local * residuals) / (scale.span or 1)),
+            unsupported=Unsupported(*(predicted.unsupported @ own).tolist()),
+        )
+        totals.append(one)
+    return totals, of_whole, residuals
 
 
 def _of_reward(
-    job: Job, view: TargetView, reward: str, applied: Applied | None, cuts: Sequence[Cut]
+    job: Job,
+    pair: Pair,
+    reward: str,
+    support: Supported,
+    models: Sequence[ModelTotals | None],
+    cuts: Sequence[Cut],
 ) -> list[ValueTotals]:
-    settings, given = job.settings[reward], view.given(reward)
-    is_target, errors, bounds = view.name in view.of_log.part.targets, None, None
-    clipped = replace(given, max_weight=settings.max_weight)
+    settings, stated = job.settings[reward], pair.stated[reward]
+    is_target, errors, bounds = pair.name in pair.part.targets, None, None
+    clipped = replace(stated, max_weight=settings.max_weight)
     estimates = estimator_totals(clipped, settings.estimators if is_target else {}, cuts)
-    if is_target and (settings.own_model or model_is_fitted(given)):  # Else save its time.
+    if is_target and (settings.own_model or model_is_fitted(stated)):  # Else save its time.
         with suppress(Unavailable):
-            errors = (given.log.rewards - given.predictions) ** 2
+            errors = (stated.log.rewards - stated.predictions) ** 2
     if settings.weighted and settings.reward_range:
-        bounds = bound_terms(given.log, view.support, settings.reward_range, job.appeals[reward])
+        bounds = bound_terms(stated.log, support, settings.reward_range, job.appeals[reward])
     return [
         ValueTotals(
             estimates[cut.key],
             None if errors is None else float(errors[cut.events].sum()),
             bounds and tuple(map(cut.totals, bounds)),
-            blended,
+            model,
         )
-        for cut, blended in zip(
-            cuts, applied.totals(cuts) if applied else repeat(None), strict=False
-        )
+        for cut, model in zip(cuts, models, strict=True)
     ]
+
+
+def _of_system(
+    job: Job, pair: Pair, support: Supported, values: dict[str, ValueTotals], cut: Cut
+) -> SystemTotals:
+    events, stated, weights = cut.events, pair.stated[MAIN], support.weights[cut.events]
+    bins = np.searchsorted(WEIGHT_EDGES, weights)
+    return SystemTotals(
+        mass=support.totals(events),
+        reach=float(support.reach[events].sum()),
+        filled=float(filled(stated.candidates)[events].sum()),
+        weight_counts=np.bincount(bins, minlength=len(WEIGHT_EDGES) + 1),
+        unlike_the_logger=int((~np.isclose(weights, 1)).sum()),
+        figures=Figures.of(stated, pair.practical, job.settings[MAIN].max_weight, events),
+        rewards=values,
+    )
+
+
+def _of_log(job: Job, part: Part, log: Log, cut: Cut, by_own_events: bool) -> LogTotals:
+    """`by_own_events` says that a logger, if it is the baseline, is valued by its own events."""
+    loggers, baseline = log.loggers, job.settings[MAIN].baseline
+
+    def of(rewards: Floats, usual: float, median: float) -> RewardTotals:
+        distances = np.abs(rewards[cut.events] - median)
+        of_baseline = by_logger = None
+        if loggers is not None:
+            by_logger = sums_by(loggers.of_event, rewards, len(loggers.names))
+            if baseline in loggers.names and by_own_events:
+                own = 1.0 * (loggers.of_event == loggers.names.index(baseline))
+                of_baseline = cut.totals(own), cut.totals(own * rewards)
+        unusual = int((rewards[cut.events] != usual).sum())
+        sums = float(distances.sum()), float(distances @ distances)
+        return RewardTotals(cut.totals(rewards), unusual, *sums, of_baseline, by_logger)
+
+    rewards = job.settings if cut.key == WHOLE else [MAIN]
+    return LogTotals(
+        sizes=cut.totals(np.ones(len(log))),
+        n_requests=int(np.count_nonzero(np.diff(request_numbers(log)[cut.events], prepend=-1))),
+        slots=float(slot_weights(log)[cut.events].sum()),
+        rewards={k: of(part.rewards[k], *job.landmarks[k, cut.key]) for k in rewards},
+    )

@@ -38,7 +38,9 @@ def recommended(log: Log, target: Replay) -> Estimate:
 
 def answer(log: Log, target: Replay, reward_range: Sequence[float]) -> dict[str, float]:
     """The interval and the verdict, with the width of the bounds for rewards in this range."""
-    showings = showings_of(log, max(log.candidates.n_items, target.candidates.n_items))
+    showings = showings_of(
+        log, log.candidates, max(log.candidates.n_items, target.candidates.n_items)
+    )
     support = supported_by(replace(target, log=in_practice(log, showings.any_negligible)))
     limits = reward_range[0], reward_range[1]
     terms = bound_terms(log, support, limits, log.rewards.mean())

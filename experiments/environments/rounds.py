@@ -11,9 +11,10 @@ from cgope.data.log import replacing, with_candidates
 from cgope.data.mixture import Coverage, Loggers, mixed, shown_probabilities
 from cgope.data.ragged import Lists, places
 from cgope.estimators import ips
+from cgope.planning.exploring import entries
+from cgope.planning.sizing import Sizing
 from cgope.runtime.validation import Ints, check_number
 from cgope.verdict.assess import assess_parts
-from cgope.verdict.exploring import entries
 from cgope.verdict.parts import InMemory, Part
 from cgope.verdict.results import LOGGED
 from cgope.verdict.settings import Settings
@@ -47,8 +48,8 @@ class Rounds:
         detect = max(change, self.least_change * abs(old.value))
         target = new.for_users(_users(first))
         part = Part({"new": Replay(first, target, Nearest())})
-        workings = assess_parts(InMemory(part), Settings({"IPS": ips}))[1]
-        size = workings.sizing(LOGGED).size(self.share, detect)
+        _, summary, values = assess_parts(InMemory(part), Settings({"IPS": ips}))
+        size = Sizing(summary, values.systems, LOGGED).size(self.share, detect)
         if size.requests is None or size.requests > MOST_REQUESTS:
             raise InputError(f"the plan takes over {MOST_REQUESTS:,} requests; raise least_change")
         explorer = self._explorer(old, new)

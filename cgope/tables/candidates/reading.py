@@ -7,6 +7,7 @@ from threading import Event
 import numpy as np
 import pyarrow as pa
 
+from ...data.candidates import feature_role
 from ...data.ragged import softmax
 from ...runtime.spill import Spill
 from ...runtime.threads import in_order
@@ -16,6 +17,7 @@ from ..invalid_requests import Faults
 from ..options import InputOptions, Roles
 from ..table import Ids
 from .coding import Coder
+from .evidence import feature_values, features_in
 from .joining import Join
 from .list_checks import Flaws, find_flaws, report_flaws
 from .masks import LOWEST, MASKED, Masks
@@ -63,19 +65,21 @@ class Reader:
         self._source = []
         if is_logged and options.without_each:
             self._source = [roles.table.require(options.without_each, "Correct --without-each")]
+        self._features = {} if bare else features_in(roles.table, options)
         self._join = self._joined(MASKED)
 
     def _joined(self, mask_level: float) -> Join:
         numbers, faults = self._values | self._evidence, self._faults
         masks = Masks(numbers | {"item_id": self._item}, self._policy, faults.drop, mask_level)
-        columns = [*numbers.values(), *self._source]
+        columns = [*numbers.values(), *self._source, *self._features.values()]
         return Join(self._roles, self._kind, columns, self._events, self._options, faults, masks)
 
     def load(self, abandoned: Event) -> tuple[ListTable, list[Flaws]]:
         join, events = self._join, self._events
         label, drop = self._roles.table.label, self._faults.drop
         sources, coder = Sources(*self._source) if self._source else None, Coder()
-        runs = Runs(join.n_lists, len(self._values) + len(self._evidence) + len(self._source))
+        columns = self._values, self._evidence, self._source, self._features
+        runs = Runs(join.n_lists, sum(map(len, columns)))
         uses, pairs = np.bincount(join.of_event + 1, minlength=join.n_lists + 1)[1:], 0
         for table, lists, sizes in join.parts():
             if abandoned.is_set():
@@ -84,6 +88,10 @@ class Reader:
                 numbers = [table.numbers(name, lenient=drop) for name in self._values.values()]
                 numbers += [table.numbers_or_nan(name) for name in self._evidence.values()]
                 numbers += [sources.sole(table)] if sources else []
+                numbers += [
+                    feature_values(table, column, name in self._options.source_ranks)
+                    for name, column in self._features.items()
+                ]
                 runs.add(Segments(lists, sizes, coder.codes(table, self._item), numbers))
                 pairs += int(uses[lists] @ sizes)
                 _check_size(label, lists, runs.sizes, pairs, join, events)
@@ -99,6 +107,7 @@ class Reader:
         roles, events, policy, count = self._roles, self._events, self._policy, len(sizes)
         stored = {*self._values, *(["probability"] if policy.role in ORDERS else [])}
         stored |= {"score"} & set(self._evidence) | ({"source"} if sources else set())
+        stored |= set(map(feature_role, self._features))
         return ListTable(
             label=roles.table.label,
             join=self._join,
@@ -116,6 +125,7 @@ class Reader:
             shown={role: np.zeros(len(events)) for role in self._values},
             patterns=[],
             sources=sources,
+            features=list(self._features),
         )
 
     def checked(self, lists: ListTable, flaws: list[Flaws]) -> ListTable:
@@ -165,6 +175,7 @@ def _fill(lists: ListTable, runs: Runs, ranks: np.ndarray, shown: np.ndarray) ->
 
         further = columns[len(lists.shown) :]
         flaws = find_flaws(keys, width, items, values)
+        values |= {feature_role(name): further.pop() for name in reversed(lists.features)}
         if lists.sources:
             values["source"] = further.pop()
         if (given := values.get("probability")) is not None:

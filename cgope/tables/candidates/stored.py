@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from ...data.candidates import Candidates, unchecked
+from ...data.candidates import Candidates, feature_role, unchecked
 from ...data.rankings import MAX_SLOTS
 from ...data.slates import ranked
 from ...runtime.spill import Mapped, Spill
@@ -39,6 +39,7 @@ class ListTable:
     shown: dict[str, Floats]  # by role, the values that were given for it
     patterns: list[Pattern]  # per block of lists, where scores are the policy
     sources: Sources | None
+    features: list[str]  # those of --source-ranks and --candidate-features that it has
 
     @property
     def lacking(self) -> Flags:
@@ -124,6 +125,7 @@ class ListTable:
             scores=mapped.arrays.get("score") if scored and not self.lacks_scores(events) else None,
             temperature=self.policy.temperature,
             _order=mapped.arrays.get("rank"),
+            _features={name: mapped.arrays[feature_role(name)] for name in self.features},
             index=None if own else read_only(index),
             n_items=len(catalogue),
             _on_read=mapped.note if in_turn else None,

@@ -10,17 +10,25 @@ NOT_RANDOM = {"propensity_mismatch", "target_leak", "prediction_leak", "context_
 SUSPICIONS = {
     *BAD_EXPORT,
     *NOT_RANDOM,
-    *("segment_leak", "late_rewards", "ramped_split", "seen_filter", "competing_items"),
+    *(
+        "rank_leak",
+        "segment_leak",
+        "late_rewards",
+        "ramped_split",
+        "unlike_loggers",
+        "seen_filter",
+        "competing_items",
+    ),
     *("position_mismatch", "position_shift", "position_gaps", "repeated_items"),
     *("copied_rewards", "reward_on_one_slot"),
-    *("rank_as_score", "rank_and_score", "distance_as_score"),
+    *("rank_as_score", "rank_and_score", "distance_as_score", "default_score"),
 }
 THIN = {"few_rewards", "few_groups", "few_effective_events", "skewed_rewards"}
 # With any of these the verdict is undecided.
 BLOCKING = SUSPICIONS | THIN | {"deterministic_logger", "unlinked_loggers", "model_only"}
 # The verdict is right for the tables as given, which are probably not what was meant. These and
 # the suspicions fail the gate.
-DOUBTS = {"mixed_baseline", "reversed_scores", "scores_like_ranks", "single_slots"}
+DOUBTS = {"mixed_baseline", "reversed_scores", "scores_like_ranks", "single_slots", "unread_time"}
 # A baseline that has one of these is weaker than the system that it stands for.
 WEAK_BASELINE = {"reversed_scores", "scores_like_ranks", "short_lists", "emptied_requests"}
 

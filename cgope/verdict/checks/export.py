@@ -73,14 +73,14 @@ def repeated_rows(sample: list[Requests]) -> Caution | None:
 def unrewarded_left_out(losses: Losses) -> Caution | None:
     """A reward that is never 0 may be a watch time, but then the other requests have events too."""
     share = losses.unmatched_rows / max(losses.logged_rows, 1)
-    if losses.without_reward or share <= MOST_DROPPED:
+    if losses.without_reward > SMALL_SHARE * losses.n_events or share <= MOST_DROPPED:
         return None
     return Caution(
         "rewarded_requests_only",
-        f"No event has a reward of 0, and {percent(share)} of the logged table's rows belong to "
-        "requests without an event. If the export kept only what was clicked or bought, every "
-        "value is wrong: export each shown item, with 0 for no reward. If the requests were "
-        "sampled by chance, filter the logged table to them too.",
+        f"Next to no event has a reward of 0, and {percent(share)} of the logged table's rows "
+        "belong to requests without an event. If the export kept only what was clicked or bought, "
+        "every value is wrong: export each shown item, with 0 for no reward. Only if this reward "
+        "is never 0, and the requests were sampled by chance, filter the logged table to them.",
     )
 
 
@@ -118,7 +118,7 @@ def _bias(dropped: Mapping[str, int], losses: Losses) -> str:
         return f"A target has nothing to show at {percent(share)} of the requests"
     if _rewards_differ(losses.rewards):
         return "The dropped requests have other rewards than the rest"
-    return "The dropped requests show other items than the rest" * _items_differ(losses.by_item)
+    return "The dropped requests show other items than the rest" * _items_differ(losses)
 
 
 def _rewards_differ(moments: Floats) -> bool:
@@ -129,9 +129,12 @@ def _rewards_differ(moments: Floats) -> bool:
     return bool(is_clear and abs(excess) > MATERIAL * total)
 
 
-def _items_differ(by_item: Ints) -> bool:
+def _items_differ(losses: Losses) -> bool:
+    """Where rewards are rare, a few events can hold many of them."""
+    by_item, n_rewarded = losses.by_item, losses.by_item[0].sum() - losses.without_reward
     shown, share = by_item.sum(axis=0), by_item[1].sum() / by_item.sum()
     expected, dropped = share * shown[shown > 0], by_item[1, shown > 0]
     statistic = np.sum((dropped - expected) ** 2 / (expected + 1))
     is_clear = chdtrc(len(expected), statistic) < FALSE_ALARM
-    return bool(is_clear and np.abs(dropped - expected).sum() / 2 > MATERIAL * shown.sum())
+    matters = min(MATERIAL * shown.sum(), 0.1 * n_rewarded)
+    return bool(is_clear and np.abs(dropped - expected).sum() / 2 > matters)

@@ -3,32 +3,40 @@
 import numpy as np
 
 from ...data.batches import batches
-from ...data.candidates import Candidates, listed, scores_of, take
+from ...data.candidates import Candidates, bare, scores_of, take
 from ...data.log import Log, n_whole, request_numbers
 from ...data.ragged import Lists, places
 from ...runtime.validation import Floats
-from .caution import Caution
+from ..offers import batches_of, few_events
+from ..pair import Pair, logged_tables
+from ..support import split_lists
+from .caution import Caution, percent
 from .significance import is_fewer
 
 SAMPLED_REQUESTS = 2_000
 OPPOSITE = -0.3  # a mean correlation
 MIN_LISTS = 5
+MIN_DEFAULT = 0.01  # of the events
 HARDLY_ANY = 0.02  # of the expected rewards
 
 
 def tally_orders(log: Log, target: Candidates) -> Floats:
-    """(2, 3): the count, sum and squares of the correlations within lists between the target's
-    scores and the logger's scores, and the same with the logger's probabilities."""
-    logged, found = log.candidates._listed or log.candidates, np.zeros((2, 3))
+    """(loggers, 2, 3): the count, sum and squares of the correlations within lists between the
+    target's scores and each logger's scores, and the same with its probabilities."""
+    tables = logged_tables(log)
+    found = np.zeros((len(tables), 2, 3))
     if target.scores is None or target.temperature is None or target._order is not None:
         return found
     firsts = np.flatnonzero(np.diff(request_numbers(log), prepend=-1))
-    for events in batches(firsts[:: -(-n_whole(log) // SAMPLED_REQUESTS)], [logged, target]):
-        lists, old = listed(target, events), take(logged, events)
-        at = places(old, lists)
-        for row, theirs in zip(found, (scores_of(logged, events), old.probabilities), strict=True):
-            each = _correlations(lists, scores_of(target, events), np.append(theirs, np.nan)[at])
-            row += [np.sum(each**power) for power in range(3)]
+    for events in batches(firsts[:: -(-n_whole(log) // SAMPLED_REQUESTS)], [*tables, target]):
+        lists, scores = bare(target, events), scores_of(target, events)
+        for rows, table in zip(found, tables, strict=True):
+            at = places(old := take(table, events), lists)
+            for row, values in zip(
+                rows, (scores_of(table, events), old.probabilities), strict=True
+            ):
+                each = _correlations(lists, scores, np.append(values, np.nan)[at])
+                row += [np.sum(each**power) for power in range(3)]
     return found
 
 
@@ -43,9 +51,13 @@ def _correlations(lists: Lists, first: Floats, second: Floats) -> Floats:
 
 
 def reversed_scores(tally: Floats) -> Caution | None:
-    counts, totals, squares = tally.T
-    is_clear = totals**2 > np.minimum(16 * squares, 0.5 * counts**2)
-    if not (is_clear & (counts >= MIN_LISTS) & (totals < OPPOSITE * counts)).any():
+    """A target that orders its items as one of several loggers does is meant so."""
+    counts, totals, squares = np.moveaxis(tally, 2, 0)
+    is_clear = (totals**2 > np.minimum(16 * squares, 0.5 * counts**2)) & (counts >= MIN_LISTS)
+    opposite, alike = (
+        (is_clear & (side * totals < OPPOSITE * counts)).any(axis=1) for side in (1, -1)
+    )
+    if not opposite.any() or (alike & ~opposite).any():
         return None
     return Caution(
         "reversed_scores",
@@ -53,6 +65,35 @@ def reversed_scores(tally: Floats) -> Caution | None:
         "either table holds distances, where lower is better, the figures are for a system that "
         "nobody meant: negate them. If the target really prefers what the logged system avoids, "
         "give its order as a rank column.",
+    )
+
+
+def default_score(pair: Pair) -> Caution | None:
+    """On a sample: the new items that a target shows share one exact score, unlike the old ones."""
+    if (target := pair.practical.candidates).scores is None:
+        return None
+    columns, few = [], few_events(pair)
+    for events in batches_of(pair, few):
+        split = split_lists(pair.practical, events)
+        is_old = split.at >= 0
+        columns.append(
+            [scores_of(target, events), split.unsupported * ~is_old, is_old, split.lists.items]
+        )
+    scores, masses, is_old, items = map(np.concatenate, zip(*columns, strict=True))
+    values, codes = np.unique(scores, return_inverse=True)
+    is_default = codes == np.bincount(codes, masses).argmax()
+    share = masses @ is_default / (masses.sum() or 1)
+    is_common = masses @ is_default > MIN_DEFAULT * len(few) and share > 0.25
+    # Where all the scores take a few values, as a small tree's do, the old items tie as well.
+    is_unlike = len(values) > 100 and is_old.any() and is_default[is_old].mean() < 1e-3
+    if not (is_common and is_unlike and len(np.unique(items[is_default])) > 1):
+        return None
+    return Caution(
+        "default_score",
+        f"{percent(share)} of the target's new items have the very same score, "
+        f"{scores[is_default][0]:g}, which next to no old item has. If that stands in for items "
+        "that the ranker could not score, it is no evidence that they are good. Score them, or "
+        "give the target probabilities and no scores.",
     )
 
 

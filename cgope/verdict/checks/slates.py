@@ -4,12 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...data.candidates import Candidates
+from ...data.exposure import merge
 from ...data.log import Log, slot_weights
 from ...runtime.validation import Floats
 from .caution import Caution, percent
 from .significance import is_fewer, is_more
 
 MIN_SLATES, NEARLY_ALL = 20, 0.98
+MAX_REPEATED = 0.01  # of a target's slots, for marginals that were simulated
 STRAY = 0.005  # of the rewards
 
 
@@ -138,3 +141,24 @@ def about_slates(tally: SlateTally) -> Caution | None:
     """Each of these would also trip those after it."""
     checks = copied_rewards, cut_slates, reward_on_one_slot, rewarded_requests_only, competing_items
     return next(filter(None, (check(tally) for check in checks)), None)
+
+
+def repeated_items(log: Log, target: Candidates) -> Caution | None:
+    """On a sample. `target` has a distribution for each slot."""
+    if (slates := log.slates) is None or slates.counts.max() == 1 or target._slots is not None:
+        return None
+    index, parts = merge(target, slates, np.ones(len(target)))
+    excess = [
+        np.add.reduceat(np.maximum(part.totals - 1, 0), part.sizes.cumsum() - part.sizes)
+        for part in parts
+    ]
+    share = float(np.concatenate(excess)[index[slates.starts]].sum() / len(target))
+    if share <= MAX_REPEATED:
+        return None
+    return Caution(
+        "repeated_items",
+        f"The target shows an item again in at least {percent(share)} of its slots: an item's "
+        "probabilities over a request's positions sum to more than 1. Each copy would be credited "
+        "in full. For a ranking, give one list of scores per request, with no position column. If "
+        "the slots really are independent, make each its own request, and pass --group.",
+    )

@@ -13,20 +13,26 @@ from .significance import N_BUCKETS, is_positive
 
 ALL, FAVOURED, AVOIDED = range(3)
 EARLY, LATE = 0, 1
-NEWEST = N_PERIODS // np.array([2, 4, 8, 32])  # the stretches that are tested, in periods
+NEWEST = N_PERIODS // np.array([2, 4, 8, 16, 32])  # the stretches that are tested, in periods
+MAX_UNDATED = 0.05  # of the events
 MIN_EXPECTED = 10  # rewards in such a stretch
-FALL, COLLAPSE = 0.8, 0.5  # of a rate
+FALL = 0.8  # of a rate
+# Of the early rate, in the last eighth of the log; and in a longer stretch, which a weekend can be.
+COLLAPSE, LONG_COLLAPSE = 0.5, 0.15
 
 
 def tally_periods(buckets: Ints, periods: Ints, rewards: Floats, weights: Floats) -> Floats:
-    """(buckets, periods, ALL to AVOIDED, 2): the weight of the events, and of those with a reward.
+    """(buckets, periods, ALL to AVOIDED, 3): the weight of the events, of those with a reward, and
+    times the rewards.
 
     `weights` are those with which a target's value counts the events.
     """
     cells, size = buckets * (N_PERIODS + 1) + periods + 1, N_BUCKETS * (N_PERIODS + 1)
     kinds = np.ones(len(weights)), weights * (weights >= 1), np.maximum(1 - weights, 0)
-    sums = [sums_by(cells, kind * own, size) for kind in kinds for own in (1, rewards != 0)]
-    return np.stack(sums, axis=1).reshape(N_BUCKETS, -1, 3, 2)[:, 1:]
+    sums = [
+        sums_by(cells, kind * own, size) for kind in kinds for own in (1, rewards != 0, rewards)
+    ]
+    return np.stack(sums, axis=1).reshape(N_BUCKETS, -1, 3, 3)[:, 1:]
 
 
 def late_rewards(tally: Floats) -> Caution | None:
@@ -37,9 +43,36 @@ def late_rewards(tally: Floats) -> Caution | None:
     for length in NEWEST:
         ends = np.stack([tally[:, : N_PERIODS // 2].sum(1), tally[:, -length:].sum(1)], axis=1)
         for kind in _at_their_lowest(tally.sum(axis=0), ends.sum(axis=0), length):
-            if _has_collapsed(ends) if kind == ALL else _has_fallen_more(ends, kind):
+            if _has_collapsed(tally, length) if kind == ALL else _has_fallen_more(ends, kind):
                 return _about_late_rewards(kind, ends.sum(axis=0), tally[..., ALL, 0].sum())
     return None
+
+
+def drifting_lift(tally: Floats) -> Caution | None:
+    """The target's items are ahead, or behind, only by what the newer half of the log shows."""
+    halves = tally.reshape(N_BUCKETS, 2, N_PERIODS // 2, 3, 3).sum(axis=2)
+
+    def gaps(sums: Floats) -> Floats:
+        means = sums[..., 2] / np.maximum(sums[..., 0], 1e-300)
+        return means[..., FAVOURED] - means[..., AVOIDED]
+
+    totals = halves.sum(axis=0)
+    side = np.sign(gaps(totals.sum(axis=0)))
+    if not totals[..., 0].all() or side * gaps(totals)[EARLY] > 0:
+        return None
+    if not is_positive(lambda sums: side * gaps(sums) @ [-1, 1], halves):
+        return None
+    return Caution(
+        "late_rewards",
+        "The older half of the log and the newer one disagree on whether the target's items earn "
+        "more. If part of the reward arrives late, as purchases and returns do, the newer half is "
+        "incomplete. Export only requests that are older than the longest delay. If tastes really "
+        "changed, evaluate the newer half by itself.",
+    )
+
+
+def about_periods(tally: Floats) -> Caution | None:
+    return late_rewards(tally) or drifting_lift(tally)
 
 
 def _rates(sums: Floats) -> Floats:
@@ -58,10 +91,17 @@ def _at_their_lowest(by_period: Floats, ends: Floats, length: int) -> Iterator[i
             yield kind
 
 
-def _has_collapsed(ends: Floats) -> bool:
-    early, late = _rates(ends.sum(axis=0))[:, ALL]
-    is_clear = is_positive(lambda sums: _rates(sums)[..., ALL] @ [FALL, -1], ends)
-    return is_clear and late < COLLAPSE * early
+def _has_collapsed(tally: Floats, length: int) -> bool:
+    """Far below the first half's rate, and clearly below that of the time just before."""
+    stretches = (
+        slice(N_PERIODS // 2),
+        slice(max(N_PERIODS - 3 * length, 0), -length),
+        slice(-length, None),
+    )
+    sums = np.stack([tally[:, one, ALL].sum(axis=1) for one in stretches], axis=1)
+    early, _, late = _rates(sums.sum(axis=0))
+    is_clear = is_positive(lambda totals: _rates(totals) @ [0, FALL, -1], sums)
+    return is_clear and late < early * (COLLAPSE if length <= N_PERIODS // 8 else LONG_COLLAPSE)
 
 
 def _has_fallen_more(ends: Floats, kind: int) -> bool:
@@ -92,28 +132,30 @@ def _about_late_rewards(kind: int, ends: Floats, n_events: float) -> Caution:
 
 
 def tally_loggers(loggers: Loggers, periods: Ints) -> Floats:
-    """(periods, loggers): their events."""
+    """(1 + periods, loggers): their events. The first row has those without a time."""
     width = len(loggers.names)
     cells = (periods + 1) * width + loggers.of_event
-    return sums_by(cells, np.ones(len(cells)), (N_PERIODS + 1) * width).reshape(-1, width)[1:]
+    return sums_by(cells, np.ones(len(cells)), (N_PERIODS + 1) * width).reshape(-1, width)
 
 
-def ramped_split(by_period: Floats, loggers: Loggers) -> Caution | None:
+def ramped_split(tally: Floats, loggers: Loggers) -> Caution | None:
     """For loggers that ran side by side. Mixing them by their shares at each time mends a ramp,
     as long as each ran throughout and has a list at the others' requests."""
+    by_period, undated = tally[1:], tally[0].sum() / tally.sum()
     counts = concurrent_counts(by_period)[by_period.any(axis=1)]
     shares = counts / counts.sum(axis=1, keepdims=True)
+    is_ramped = (shares.max(axis=0) > 2 * shares.min(axis=0)).any()
     if absent := [name for name, own in zip(loggers.names, counts.T, strict=True) if not own.all()]:
         finding = (
             f"In part of the log's time the logger {absent[0]} had no traffic, so the loggers did "
             "not run side by side, and a change over time would look like a lift. Export only the "
             "time in which all of them ran, or leave out --side-by-side."
         )
-    elif len(set(loggers.pools)) > 1 and (shares.max(axis=0) > 2 * shares.min(axis=0)).any():
+    elif is_ramped and (len(set(loggers.pools)) > 1 or undated > MAX_UNDATED):
         finding = (
             "The loggers' shares of the traffic change over time, as in a ramped test, so a change "
-            "over time would look like a lift. Replay each logger on all the requests, which "
-            "allows for that, or export only a time in which the split was steady."
+            "over time would look like a lift. To allow for that, give every event its time and "
+            "replay each logger on all the requests. Or export a time with a steady split."
         )
     else:
         return None

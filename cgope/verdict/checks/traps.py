@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ...data.log import Log
 from ...runtime.validation import Floats
 from ..parts import MAIN, Census, Part
+from ..summary import Summary
 from . import export, scores, slates, timing, users
 from .caution import Caution
 from .significance import buckets_of
@@ -25,9 +26,15 @@ class Tallies(NamedTuple):
 
 
 def tally(
-    part: Part, log: Log, census: Census, weights: Mapping[str, Floats], n_items: int
+    part: Part,
+    log: Log,
+    census: Census,
+    weights: Mapping[str, Floats],
+    implied: Mapping[tuple[str, str], Floats],
+    n_items: int,
 ) -> Tallies:
-    """`log` is the part's, with any position weights. `weights` are each target's."""
+    """`log` is the part's, with any position weights. `weights` are by target, and the
+    `implied` ones by target and reward."""
     visits, rewards, periods = part.visits, part.rewards, part.visits.periods
     policies = {name: one.candidates for name, one in part.targets.items()}
     has_slates, is_told_apart = census.n_requests < census.n_events, visits.users is not None
@@ -51,7 +58,7 @@ def tally(
         buckets = buckets_of(log)
         for key in ((name, reward) for name in policies for reward in rewards):
             found.periods[key] = timing.tally_periods(
-                buckets, periods, rewards[key[1]], weights[key[0]]
+                buckets, periods, rewards[key[1]], implied[key]
             )
         if log.loggers is not None:
             found.loggers[MAIN] = timing.tally_loggers(log.loggers, periods)
@@ -59,10 +66,10 @@ def tally(
 
 
 class Traps:
-    def __init__(self, tallies: Tallies, log: Log, deterministic: bool, side_by_side: bool) -> None:
-        """`log` is any part or sample of the whole."""
-        self._tallies, self._log = tallies, log
-        self._deterministic, self._side_by_side = deterministic, side_by_side
+    def __init__(self, tallies: Tallies, summary: Summary) -> None:
+        self._tallies, self._log, settings = tallies, summary.sample.log, summary.settings
+        self._deterministic = settings.weighted and summary.is_deterministic()
+        self._side_by_side = settings.side_by_side
         self._users = users.Histories(tallies.users) if tallies.users else None
         self._of_targets = {name: self._of_target(name) for name in tallies.orders}
 
@@ -73,7 +80,7 @@ class Traps:
             *self._of_log,
             *self._of_targets.get(name, ()),
             in_slates and slates.about_slates(in_slates),
-            timing.late_rewards(periods[name, reward]) if (name, reward) in periods else None,
+            timing.about_periods(periods[name, reward]) if (name, reward) in periods else None,
         ]
         return [one for one in found if one]
 

@@ -102,6 +102,10 @@ class Histories:
         every = ((self._by_user @ first) * (self._by_user @ second)).sum(axis=1)
         return np.maximum(every - self._by_user @ (first * second).sum(axis=1), 0) / 2
 
+    def per_item(self, matrix: sparse.csr_array) -> Floats:
+        """How often a user gets an item, for each pair of them that occurs."""
+        return (self._by_user @ matrix).data
+
     @cached_property
     def _by_user(self) -> sparse.csr_array:
         count = len(self.owners)
@@ -121,12 +125,14 @@ def seen_filter(users: Histories, name: str, knows_chances: bool) -> Caution | N
         planned, usual = (users.repeats(one, one, in_a_row).sum() for one in (target, users.logged))
         if planned <= max(MORE_REPEATS * usual, usual + MATERIAL * users.shown.sum(), MIN_COUNT):
             continue
-        if finding := _against_repeats(users, planned, in_a_row, knows_chances):
+        if finding := _against_repeats(users, planned, in_a_row, knows_chances) or _cap(
+            users, target
+        ):
             return Caution(
                 "seen_filter",
                 f"The target would show a user the same item again far more often than the log "
                 f"does, and {finding}. Each repeat is credited like a first showing, so the value "
-                "is too high. If production hides what a user has seen or bought, replay the "
+                "is too high. If production hides or caps what a user has seen, replay the "
                 "target with a seen list of its own: go through each user's requests in the order "
                 "of time, and hide what the target itself has shown.",
             )
@@ -146,6 +152,17 @@ def _against_repeats(users: Histories, planned: float, in_a_row: bool, knows_cha
     if twice < expected / 2 and is_fewer(twice, expected):
         return "in the log a user seldom rewards an item twice"
     return ""
+
+
+def _cap(users: Histories, target: sparse.csr_array) -> str:
+    """The log's counts of one item for one user end abruptly, and the target's go on."""
+    pairs = np.bincount(users.per_item(users.shown).astype(np.int64))
+    if (cap := len(pairs) - 1) < 2:
+        return ""
+    due_beyond = pairs[cap] ** 2 / max(pairs[cap - 1], 1) * cap / (cap + 1)  # in a Poisson tail
+    beyond = np.maximum(users.per_item(target) - cap, 0).sum() / users.shown.sum()
+    is_capped = pairs[cap] >= MIN_COUNT and is_fewer(0, due_beyond) and beyond > 2 * MATERIAL
+    return f"the log never shows a user one item more than {cap} times" if is_capped else ""
 
 
 def rewards_of_the_user(users: Histories) -> Caution | None:

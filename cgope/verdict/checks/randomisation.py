@@ -11,23 +11,23 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc
 
-from ..data.batches import batches, in_batches
-from ..data.candidates import filled, listed, take
-from ..data.log import Log, slot_weights
-from ..data.ragged import Lists, means, places
-from ..proxies.kmeans import old_sets
-from ..replay import Replay
-from ..runtime.compiled import kernel
-from ..runtime.validation import Floats, Ints, read_only
-from .checks import significance
-from .checks.significance import FALSE_ALARM
-from .support import weight_cap
-from .tuning import (
-    MIN_CORRELATION,
-    MIN_PROPENSITY_GAP,
-    MIN_RANDOM_EVENTS,
-    MIN_RANDOM_SHARE,
-)
+from ...data.batches import batches, in_batches
+from ...data.candidates import filled, listed, take
+from ...data.log import Log, slot_weights
+from ...data.ragged import Lists, means, places
+from ...proxies.kmeans import old_sets
+from ...replay import Replay
+from ...runtime.compiled import kernel
+from ...runtime.validation import Floats, Ints, read_only
+from ..support import weight_cap
+from . import significance
+from .significance import FALSE_ALARM
+
+# A departure must also be large enough to matter, since rounded probabilities cause small ones.
+MIN_PROPENSITY_GAP, MIN_CORRELATION = 0.05, 0.02
+# A logger is deterministic if it is due to depart from its usual item at fewer events than this,
+# and at under this share of them. Such a log has next to no randomness to rest on.
+MIN_RANDOM_EVENTS, MIN_RANDOM_SHARE = 100, 0.01
 
 
 class Departures(NamedTuple):

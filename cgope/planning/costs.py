@@ -4,14 +4,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from .appraisal import Appraisal
-from .results import Assessment
-from .reward_range import Spread
+from ..verdict.results import Assessment
+from ..verdict.reward_range import Spread
+from ..verdict.value import Value
 from .sizing import Sizing
 
 
 def costs(
-    rewards: Spread, sides: Mapping[str, Appraisal], sizing: Sizing, found: Assessment
+    rewards: Spread, sides: Mapping[str, Value], sizing: Sizing, found: Assessment
 ) -> tuple[tuple[float, float], tuple[float, float]]:
     """As estimated and at worst: for an exploring event, and for an event of every treatment arm.
 

@@ -6,17 +6,20 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from ..data.candidates import scores_of
-from ..data.log import Log, slot_weights
-from ..replay import Replay, candidate_predictions
-from ..rewards.default import is_binary
-from ..runtime.validation import Floats
-from .checks.caution import Caution
-from .randomisation import Departures, clear_sign, of_items, shown_stand_out
-from .support import Supported
-from .tuning import MIN_CORRELATION, MIN_REWARDED_EVENTS, MIN_WEIGHT_GAP, SAMPLE_EVENTS, TOO_GOOD
+from ...data.batches import in_batches
+from ...data.candidates import bare, locate, scores_of
+from ...data.log import Log, slot_weights
+from ...data.ragged import Lists, probability_of
+from ...replay import Replay, candidate_predictions
+from ...rewards.default import is_binary
+from ...runtime.validation import Floats, Ints, read_only
+from ..support import Supported
+from .caution import Caution
+from .randomisation import MIN_CORRELATION, Departures, clear_sign, of_items, shown_stand_out
 
-BINS = 32
+MIN_WEIGHT_GAP = 0.02
+TOO_GOOD = 0.9  # of a 0/1 reward's variance, which nothing known beforehand is believed to explain
+BINS, TESTED_ROWS, MIN_REWARDS = 32, 50_000, 20
 
 
 def about_target(target: Replay, support: Supported) -> Iterator[Caution]:
@@ -61,9 +64,43 @@ def about_predictions(target: Replay) -> Iterator[Caution]:
     )
 
 
+def about_ranks(target: Replay, names: Sequence[str]) -> Iterator[Caution]:
+    """A source that was trained on the log lists what was shown, or what was rewarded."""
+    log, table = target.log, target.candidates
+    for name in (name for name in names if name in table._features):
+
+        def heights(events: Ints, _: Lists, ranks: Floats = table._features[name]) -> Floats:
+            return np.nan_to_num(1 / ranks[locate(table, events)[1]])
+
+        def lists_shown(events: Ints) -> Floats:
+            lists = bare(table, events)
+            return probability_of(
+                log.items[events], lists._replace(probabilities=read_only(heights(events, lists)))
+            )
+
+        is_listed, paid = in_batches(lists_shown, [table], [log.items]) > 0, log.rewards != 0
+        is_testable = min(paid.sum(), (~paid).sum()) >= 5 * MIN_REWARDS
+        if is_testable and is_listed[paid].mean() > 0.97 and is_listed[~paid].mean() < 0.5:
+            finding = "lists nearly every item that was rewarded, and few of the others"
+        elif (
+            log.propensities is not None
+            and log.propensities.min() < 1
+            and shown_stand_out(target, heights)
+        ):
+            finding = "ranks the items that were shown higher than chance allows"
+        else:
+            continue
+        yield Caution(
+            "rank_leak",
+            f"The source {name} {finding}, so it was probably trained on this log. Its ranks would "
+            "flatter its new items. Train it on earlier data, and replay it as of each "
+            "request's time.",
+        )
+
+
 def telling_columns(log: Log) -> set[int]:
     """The context's columns that give a 0/1 reward away, each by itself."""
-    rows = slice(None, None, -(-len(log) // SAMPLE_EVENTS))
+    rows = slice(None, None, -(-len(log) // TESTED_ROWS))
     rewards, found = log.rewards[rows], set()
     for number, column in enumerate(log.contexts[rows].T if _testable(rewards) else ()):
         edges = np.unique(np.quantile(column, np.linspace(0, 1, BINS + 1)))
@@ -166,4 +203,4 @@ def _varying_with(log: Log, departures: Departures) -> set[int]:
 def _testable(rewards: Floats) -> bool:
     """A few rewards can be fitted by chance, and they rule a verdict out anyway."""
     rarer = min(rewards.sum(), len(rewards) - rewards.sum())
-    return is_binary(rewards) and rarer >= MIN_REWARDED_EVENTS / 5
+    return is_binary(rewards) and rarer >= MIN_REWARDS

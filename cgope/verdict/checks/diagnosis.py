@@ -1,19 +1,16 @@
 """The warnings that a log and a target's diagnostics call for."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from .checks.caution import Caution, percent
-from .diagnostics import Diagnostics
-from .levels import Agreement, Evidence
-from .tuning import (
-    MIN_EFFECTIVE_EVENTS,
-    MIN_EFFECTIVE_REWARDS,
-    MIN_GROUPS,
-    MIN_REWARDED_EVENTS,
-    NO_MASS,
-)
+from ..diagnostics import Diagnostics
+from ..scores import Agreement, Evidence
+from ..support import NO_MASS
+from .caution import Caution, percent
 
 MUCH_UNSUPPORTED = 0.2
+# Below these sizes the normal approximation behind the interval is poor.
+MIN_REWARDED_EVENTS, MIN_EFFECTIVE_EVENTS, MIN_EFFECTIVE_REWARDS, MIN_GROUPS = 100, 100, 50, 30
 
 
 def about_log(usual: float, unusual: int, effective: float, groups: int) -> Iterator[Caution]:
@@ -63,7 +60,7 @@ def about_sample(sampled: int, n: int) -> Iterator[Caution]:
     else:
         yield Caution(
             "few_effective_events",
-            f"Only {sampled} of these {n:,} events are in the sample on which the models are read. "
+            f"Only {sampled} of these {n:,} events are in the sample on which the model is read. "
             "Evaluate them as a log of their own.",
         )
 
@@ -98,12 +95,6 @@ def _about_support(found: Diagnostics) -> Iterator[Caution]:
             "no_shared_items",
             "The target's items are in no logged list at all. Check that the tables write ids "
             "alike: 7, 007 and 7.0 differ.",
-        )
-    elif mass > 0.1:
-        yield Caution(
-            "never_logged_items",
-            f"{percent(mass)} of the target's probability is on items that were never logged for "
-            "anyone. No outcome has checked their features or scores, so the interval is wider.",
         )
     if (rate := found.empty_intersection_rate or 0) > 0.05:
         yield Caution(
@@ -168,4 +159,65 @@ def about_evidence(
     yield Caution(
         "no_ranker_scores",
         f"Much of the target is new, and the interval is wider than it need be, because {cause}.",
+    )
+
+
+def about_empty(empty: int, n: int, in_slates: bool, is_gain: bool) -> Iterator[Caution]:
+    """The target shows nothing at so many of the n events. `is_gain`: 0 beats the logged mean."""
+    if empty and is_gain:
+        yield Caution(
+            "empty_as_gain",
+            f"The target shows nothing at {percent(empty / n)} of the events. They count as 0, "
+            "which is better than this reward's mean, so the interval also allows for their "
+            "earning that mean.",
+        )
+    elif empty and in_slates:
+        yield Caution(
+            "short_lists",
+            f"The target has too few candidates to fill {percent(empty / n)} of the slots. They "
+            "count as empty, with a reward of 0. If the system fills them from elsewhere, list "
+            "those items too.",
+        )
+    elif empty:
+        yield Caution(
+            "emptied_requests",
+            f"No candidate is left at {empty:,} requests ({percent(empty / n)}). They count as "
+            "empty, with a reward of 0; a fallback would earn some of that back.",
+        )
+
+
+def untested_items(share: float, is_trusted: bool) -> Caution | None:
+    """That share of the target's probability is on items that it shows often, and no list holds."""
+    if share <= NO_MASS:
+        return None
+    finding = (
+        f"{percent(share)} of the target's probability is on items that it shows often, and that "
+        "no logged list ever holds. They may be out of stock or barred, which no score reveals"
+    )
+    if is_trusted:
+        return Caution("never_logged_items", f"{finding}; --trust-new-items vouches for them.")
+    return Caution(
+        "never_logged_items",
+        f"{finding}, so the interval allows for their earning the worst reward. If you have "
+        "checked that they can be shown and bought, pass --trust-new-items.",
+    )
+
+
+class NewSource(NamedTuple):
+    """The candidates that a source lists for a target, and that the request's logged list lacks."""
+
+    name: str
+    listed: float  # their share of the target's candidates
+    picked: float  # and of its probability
+
+
+def unpicked_source(source: NewSource) -> Caution | None:
+    if source.listed < 0.05 or source.picked > min(source.listed / 10, 0.02):
+        return None
+    return Caution(
+        "unpicked_source",
+        f"The new items of {source.name} are {percent(source.listed)} of the target's candidates, "
+        f"and the ranker gives them {percent(source.picked)} of the slots. The source is then not "
+        "the bottleneck: however good its items are, they change little until the ranker picks "
+        "them. Train the ranker on them, or explore them.",
     )

@@ -2,32 +2,30 @@
 
 import math
 from collections.abc import Mapping
-from functools import cached_property
+from dataclasses import replace
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
 
 from ..data.batches import sorted_set
-from ..data.candidates import Candidates, sizes
-from ..data.log import Log, n_requests, n_whole, request_numbers, slot_weights
+from ..data.candidates import sizes
+from ..data.log import n_requests, n_whole, request_numbers, slot_weights
 from ..inference import Estimate
 from ..runtime.validation import Floats
-from .advice import DETECTABLE, REACH, about
-from .appraisal import Appraisal
-from .exploring import Entries, entries, old_system, request_items
-from .joint import independent
-from .model.scale import Scale
-from .results import CONFIDENCE, LOGGED
-from .tuning import (
-    MIN_EFFECTIVE_EVENTS,
-    MIN_GROUPS,
-    MIN_REWARDED_EVENTS,
-    NO_MASS,
-    PLANNED_CANDIDATES,
-    SPARE,
-)
+from ..verdict.advice import DETECTABLE, REACH, about
+from ..verdict.checks.diagnosis import MIN_EFFECTIVE_EVENTS, MIN_GROUPS, MIN_REWARDED_EVENTS
+from ..verdict.glm import Scale
+from ..verdict.joint import independent
+from ..verdict.results import CONFIDENCE, LOGGED, Assessment, Comparison
+from ..verdict.summary import Summary
+from ..verdict.support import NO_MASS
+from ..verdict.value import Value
+from .exploring import DEFAULT_SHARE, Entries, entries, old_system, request_items
 
+PLANNED_CANDIDATES = 400_000  # on which a plan's sizes are computed
+SAFETY_FACTOR = 1.5  # on the least sizes for a verdict, which a planned log may fall short of
 MOST_REQUESTS = 1e13
 SKEWNESS_TERM = (2 * 1.96**2 + 1) / 6  # of the interval's multiplier
 
@@ -41,21 +39,15 @@ class Size(NamedTuple):
 class Sizing:
     """For the next log, which is pooled with this one. Only that log's own events are counted on.
 
-    `log` and `policies` are a uniform sample, per slot. `sides` has each system's appraisal.
+    `sides` has each system's value.
     """
 
-    def __init__(
-        self,
-        log: Log,
-        policies: Mapping[str, Candidates],
-        sides: Mapping[str, Appraisal],
-        baseline: str,
-    ) -> None:
+    def __init__(self, summary: Summary, sides: Mapping[str, Value], baseline: str) -> None:
+        log = summary.sample.log
+        policies = {name: one.candidates for name, one in summary.sample.targets.items()}
         self._log, self._policies, self._sides, self._baseline = log, policies, sides, baseline
         self.old_name, self.old = old_system(log, baseline)
-        modelled = sides[next(iter(policies))].modelled
-        assert modelled is not None
-        self._weighted = modelled.target.log
+        self._weighted = summary.log
         self.slots = len(log) / n_requests(log)
         self._names = [name for name in policies if name != baseline] or [baseline]
         needed = ndtri((1 + independent(len(self._names), CONFIDENCE)) / 2)
@@ -85,10 +77,10 @@ class Sizing:
         Where another logger has shown them already, their own rewards count.
         """
         sample, log, side = self.sample, self._log, self._sides[name]
-        assert side.modelled is not None and log.propensities is not None
+        assert log.propensities is not None
         own = dict(zip(self._policies, sample.policies, strict=True))[name] * (sample.new > 0)
         mass, mean_slot = own.sum() / self._n_sampled, slot_weights(self._weighted).mean()
-        reward = mean_slot * side.modelled.on_unsupported
+        reward = mean_slot * side.on_unsupported
         weights = own * (sample.items == log.items[sample.events]) / log.propensities[sample.events]
         if weights.any():
             seen = max(1 - side.unsupported / mean_slot / mass, 0)
@@ -150,8 +142,8 @@ class Sizing:
             errors = self._detectable + SKEWNESS_TERM * skewness / math.sqrt(effective)
             return bool(
                 errors * math.sqrt(squares @ variances / n) <= detect - per_mass * unsupported
-                and effective >= SPARE * MIN_EFFECTIVE_EVENTS
-                and rarer * (n + n_whole(log)) >= SPARE * MIN_REWARDED_EVENTS
+                and effective >= SAFETY_FACTOR * MIN_EFFECTIVE_EVENTS
+                and rarer * (n + n_whole(log)) >= SAFETY_FACTOR * MIN_REWARDED_EVENTS
                 and np.maximum(own - ours, theirs - base) @ is_explored <= NO_MASS
             )
 
@@ -203,4 +195,26 @@ class Sizing:
     def _allowance_per_mass(self, name: str) -> float:
         side = self._sides[name]
         mass = side.unsupported / float(slot_weights(self._weighted).mean())
-        return max(side.uncertain.below, side.uncertain.above) / mass if mass > NO_MASS else 0.0
+        return REACH * side.uncertain.allowance.max() / mass if mass > NO_MASS else 0.0
+
+
+def with_sizes(assessment: Assessment, summary: Summary, sides: Mapping[str, Value]) -> Assessment:
+    """With the size of each exploration that is advised, at the default share."""
+    sizing = cache(partial(Sizing, summary, sides))
+
+    def sized(comparison: Comparison) -> Comparison:
+        advice = comparison.advice
+        if advice is None or advice.action != "explore" or not advice.lift:
+            return comparison
+        size = sizing(comparison.baseline).size(DEFAULT_SHARE, advice.lift)
+        advice = replace(advice, exploring_events=size.exploring_events, requests=size.requests)
+        return replace(comparison, advice=advice)
+
+    assessment = replace(assessment, comparisons=list(map(sized, assessment.comparisons)))
+    targets = [
+        replace(one, recommended=replace(one.recommended, advice=lift.advice))
+        if one.recommended and (lift := assessment.lift_of(one.name))
+        else one
+        for one in assessment.targets
+    ]
+    return replace(assessment, targets=targets)

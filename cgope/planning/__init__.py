@@ -1,0 +1,1 @@
+"""What to explore next, for how long, and at what cost."""

@@ -1,1 +1,0 @@
-"""The reward models behind the recommended value."""
