@@ -41,7 +41,7 @@ def read_matrix(layout: Layout) -> tuple[Floats, Floats]:
         table.require(name, f"Name the right one with environment.{key}")
         for key, name in names.items()
     )
-    users, items, values = _sorted(table, user), _sorted(table, item), table.numbers(reward)
+    users, items, values = sorted_ids(table, user), sorted_ids(table, item), table.numbers(reward)
     shape = len(users.labels), len(items.labels)
     if shape[0] * shape[1] > MAX_CELLS or shape[1] > MAX_ITEMS:
         raise InputError(
@@ -73,7 +73,7 @@ def read_matrix(layout: Layout) -> tuple[Floats, Floats]:
     return rewards, _side_features(layout, items)
 
 
-def _sorted(table: Table, column: str) -> Ids:
+def sorted_ids(table: Table, column: str) -> Ids:
     ids = table.ids(column)
     if ids.codes.min() < 0:
         raise InputError(f"{table.place(column, int(ids.codes.argmin()))} is empty")
@@ -95,7 +95,7 @@ def _tags(table: Table, column: str) -> Floats | None:
     """Lists of varying length, as a column of 0 and 1 for each entry that occurs."""
     if (lists := table.lists(column)) is None or not np.ptp(sizes := list_sizes(lists)):
         return None
-    tags = _sorted(table.exploded({column: lists}, []), column)
+    tags = sorted_ids(table.exploded({column: lists}, []), column)
     if len(tags.labels) > MAX_FEATURES:
         raise InputError(
             f"{table.label}: column {column!r} has {len(tags.labels):,} tags, and the limit is "
