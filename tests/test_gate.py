@@ -1,6 +1,8 @@
 """The gate's own rules, and the command's exit status."""
 
 import errno
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -61,6 +63,22 @@ def test_require_needs_every_target_and_require_any_one(command, words, status, 
 def test_require_any_in_a_config(command, tmp_path, lines, status):
     (tmp_path / "gate.yaml").write_text(lines)
     assert command("--target poor --config gate.yaml") == status
+
+
+def test_a_configs_conditions_and_the_commands_add_up(command, tmp_path):
+    (tmp_path / "gate.yaml").write_text("require: better")
+    assert command("--target poor --config gate.yaml --require reward>-0.9") == 1
+
+
+@pytest.mark.parametrize(
+    ("ending", "status"),
+    [("return 0", 0), ("return 1", 1), ("os._exit(1)", 3), ("os.kill(os.getpid(), 9)", 3)],
+)
+def test_no_librarys_exit_and_no_kill_looks_like_a_failed_gate(ending, status):
+    code = f"import os, sys\nfrom cgope import cli\ndef main(): {ending}\n"
+    code += "cli.main = main\nsys.exit(cli.command())"
+    words = [sys.executable, "-c", code, "evaluate", "--require=better"]
+    assert subprocess.run(words, check=False).returncode == status
 
 
 @pytest.mark.parametrize("error", [MemoryError(), KeyError("x"), OSError(errno.ENOSPC, "full")])

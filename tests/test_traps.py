@@ -64,12 +64,14 @@ def test_a_draw_per_user_is_no_leak(rng):
 
 def visits(rng, scores, listed, k, temperature, hides, memory=99):
     """Ten visits of each user: what was not hidden at each, what it showed, and the clicks."""
-    hidden, rows = np.full(scores.shape, -99), []
+    hidden, counts, rows = np.full(scores.shape, -99), np.zeros(scores.shape), []
     for visit in range(10):
         free = hidden < visit - memory if memory < 99 else hidden < 0
         shown = show(only(scores, listed & free), k, temperature, rng)
         paid = clicks(rng, expit(at(scores, shown)))
-        hide = {"seen": 1 + 0 * paid, "bought": paid, "nothing": 0 * paid}[hides]
+        hide = {"seen": 1 + 0 * paid, "bought": paid, "nothing": 0 * paid}.get(hides)
+        np.put_along_axis(counts, shown, at(counts, shown) + 1, axis=1)
+        hide = at(counts, shown) >= 2 if hides == "seen twice" else hide
         np.put_along_axis(hidden, shown, np.where(hide, visit, at(hidden, shown)), axis=1)
         rows.append((free, shown, paid))
     return map(np.vstack, zip(*rows, strict=True))
@@ -82,6 +84,7 @@ def visits(rng, scores, listed, k, temperature, hides, memory=99):
         (2, 0, "seen", 99, True),
         (1, 0, "seen", 2, False),
         (1, 1, "bought", 99, False),
+        (1, 0, "seen twice", 99, False),
         (1, 1, "nothing", 99, False),
         (2, 0, "nothing", 99, False),
     ],
@@ -144,6 +147,7 @@ def arrived(day, delay):
         lambda day, quick: np.where(quick, 0.1, 0.12 * (day < 9)),
         lambda day, slow: np.where(slow, 0.2 * arrived(day, 4), 0.17),
         lambda day, better: (0.1 + 0.05 * better) * arrived(day, 3),
+        lambda day, returned: np.where(returned, 0.16 + 0.2 * (1 - arrived(day, 4)), 0.2),
     ],
 )
 @pytest.mark.parametrize("clock", [times, np.floor])
@@ -166,6 +170,33 @@ def test_weekends_nights_and_slow_declines_are_no_late_rewards(rng, rate, clock)
     assert over_time(rng, rate, clock=clock).passes
 
 
+def test_one_week_that_ends_on_a_quiet_weekend(rng):
+    def rate(day, better):
+        return (0.15 + 0.05 * better) * np.where(day > 5, 0.4, 1)
+
+    assert over_time(rng, rate, 20_000, days=7).passes
+
+
+@pytest.mark.parametrize(
+    ("name", "clock", "code"),
+    [
+        ("Timestamp", times, "late_rewards"),
+        (
+            "time",
+            lambda day: np.where(day == day[0], "unknown", times(day).astype(str)),
+            "late_rewards",
+        ),
+        ("time", lambda day: times(day).strftime("%m/%d/%Y %H:%M"), "unread_time"),
+    ],
+)
+def test_times_as_teams_write_them(rng, name, clock, code):
+    day, shown = rng.uniform(0, 14, (6000, 1)), rng.integers(6, size=(6000, 1))
+    rates = np.where(shown < 3, 0.2, 0.28 * arrived(day, 9))
+    log = events(shown, clicks(rng, rates), **{name: clock(day[:, 0])})
+    found = Answer(log, UNIFORM, FIRST_THREE, **SAME)
+    assert code in found.warnings and not found.passes
+
+
 def test_a_late_metric_fails_its_guardrail_alone(rng):
     day, shown = rng.uniform(0, 14, (8000, 1)), rng.integers(6, size=(8000, 1))
     log = events(shown, clicks(rng, 0.1 + 0.1 * (shown < 3)), time=day[:, 0])
@@ -186,7 +217,7 @@ def test_a_column_that_is_merely_called_time(rng):
         over_time(rng, lambda day, _: day / 20, 100, clock=words, columns={"time": "time"})
 
 
-def split_test(rng, share, gain, replayed=True, side_by_side=True, n=8000):
+def split_test(rng, share, gain, replayed=True, side_by_side=True, dated=1, n=8000):
     """A sale raises every rate, while the treatment gets this share of each day."""
     day, second = rng.uniform(0, 10, n), np.arange(8) >= 4
     arms = {"control": np.tile(1.0 * ~second, (n, 1)), "treatment": np.tile(1.0 * second, (n, 1))}
@@ -194,6 +225,7 @@ def split_test(rng, share, gain, replayed=True, side_by_side=True, n=8000):
     shown = show(np.where(treated[:, None], *reversed(arms.values())), 1, 0.3, rng)
     paid = clicks(rng, 0.05 + 0.03 * day[:, None] + gain * second[shown])
     log = events(shown, paid, time=times(day), logger=np.where(treated, "treatment", "control"))
+    log["time"] = log.time.where(rng.random(n) < dated)
     logged = {name: table(scores, 0.3).drop(columns="score") for name, scores in arms.items()}
     target, options = logged["treatment"], {"baseline": "control", "side_by_side": side_by_side}
     if not replayed:
@@ -216,6 +248,7 @@ def test_a_ramped_split_is_compared_at_equal_times(rng, share, gain):
 def test_a_ramp_that_cannot_be_mended(rng):
     assert split_test(rng, lambda day: 0.5 * (day > 5), 0).is_withheld("ramped_split")
     assert split_test(rng, ramp, 0, replayed=False).is_withheld("ramped_split")
+    assert split_test(rng, ramp, 0, dated=0.5).is_withheld("ramped_split")
     assert not split_test(rng, ramp, 0, side_by_side=False).passes
     assert "ramped_split" not in split_test(rng, lambda _: 0.3, 0, replayed=False).warnings
 
@@ -412,6 +445,26 @@ def test_a_system_with_tied_scores_equals_itself(rng, k, weights, kept):
     )
     assert (found.best.lift, found.best.lift_low, found.best.lift_high) == (0, 0, 0)
     assert "new_items" not in found.warnings
+
+
+def test_a_target_that_is_one_of_two_opposite_arms(rng):
+    scores, treated = rng.normal(-1.5, 1, (3000, 6)), rng.random(3000) < 0.5
+    arms = {"control": table(-scores), "treatment": table(scores)}
+    shown = show(np.where(treated[:, None], scores, -scores), 1, 1, rng)
+    names = np.where(treated, "treatment", "control")
+    log = events(shown, clicks(rng, expit(at(scores, shown))), logger=names)
+    options = {"logged_temperature": 1, "temperature": 1, "side_by_side": True}
+    assert Answer(log, arms, arms["treatment"], baseline="control", **options).passes
+
+
+def test_a_default_score_for_items_that_the_ranker_lacks(rng):
+    scores = rng.normal(-2.5, 0.7, (3000, 30))
+    listed = some(rng, scores.shape, 4)
+    old, added = only(scores, listed), some(rng, scores.shape, 2) & ~listed
+    shown = show(old)
+    log = events(shown, clicks(rng, expit(at(scores, shown))))
+    filled = table(np.where(added, 0, old))
+    assert Answer(log, table(old), filled, **GREEDY).is_withheld("default_score")
 
 
 def test_a_tie_of_the_target_alone_stays_one(rng):

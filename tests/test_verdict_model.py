@@ -4,7 +4,6 @@ import dense_twin as twin
 import numpy as np
 import pytest
 from cgope.verdict.facts import describe
-from cgope.verdict.model import posterior
 from cgope.verdict.model.basis import Basis, item_tables
 from cgope.verdict.model.sample import Sample
 from cgope.verdict.model.scale import Scale
@@ -18,6 +17,7 @@ from cgope.data.log import with_candidates
 from cgope.verdict import levels, sampling, support, tuning
 from cgope.verdict.assess import Settings, assess
 from cgope.verdict.cuts import WHOLE
+from cgope.verdict.model import posterior
 from cgope.verdict.parts import MAIN, InMemory, Part
 from cgope.verdict.settings import FROM_ARRAYS
 

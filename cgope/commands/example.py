@@ -34,7 +34,8 @@ def write_example(folder: Path, slates: bool = False) -> str:
     given = " ".join(f"--{name} {paths[name]}" for name in ("events", "logged", "items"))
     return (
         f"cgope evaluate {given} \\\n    {targets} \\\n"
-        f"    --context device,age,interest --group user_id --html {paths['report']}"
+        f"    --source-ranks {','.join(shop.SOURCE_RANKS)} --trust-new-items \\\n"
+        f"    --context device,age,interest --html {paths['report']}"
     )
 
 

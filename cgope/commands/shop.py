@@ -15,6 +15,7 @@ from ..runtime.validation import Floats, Ints
 N_USERS, N_REQUESTS, N_ITEMS, N_RECENT, N_CANDIDATES = 2_000, 8_000, 300, 30, 12
 CATEGORIES = np.array(["books", "garden", "shoes", "toys"])
 ITEM_IDS = np.array([f"sku-{number:04d}" for number in range(N_ITEMS)])
+SOURCE_RANKS = "rank_rated", "rank_taste"  # in the old generator's list, and in the new one's
 POSITION_WEIGHTS = np.array([1, 0.7, 0.5, 0.4, 0.3])
 LOGGED_TEMPERATURE, TEMPERATURE = 2.0, 0.7
 SHARE, EXPLORING_REQUESTS = 0.05, 9_700  # what `cgope plan` advises in docs/plan.md
@@ -41,7 +42,11 @@ class Requests(NamedTuple):
         columns["item_id"] = ITEM_IDS[items.ravel()]
         if policy is not None:
             columns["probability"] = policy[rows, items.ravel()].round(7)
-        return pd.DataFrame(columns | {"score": self.scores[rows, items.ravel()].round(4)})
+        columns["score"] = self.scores[rows, items.ravel()].round(4)
+        for name, retrieved in zip(SOURCE_RANKS, (self.old, self.new), strict=True):
+            if items is retrieved:
+                columns[name] = np.tile(1 + np.arange(N_CANDIDATES), len(items))
+        return pd.DataFrame(columns)
 
     def sampled(self, items: Ints, temperature: float) -> pd.DataFrame:
         return self.lists(items, self.policy(items, temperature))

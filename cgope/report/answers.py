@@ -29,7 +29,7 @@ TOGETHER = (
 )
 DETERMINISTIC = (
     "The logger is deterministic, so the log has rewards only for what it chose to show{where}. "
-    "Anything else is extrapolated{basis}. Without randomness, nothing reveals a target that was "
+    "Anything else is extrapolated{basis}. Without randomness, little reveals a target that was "
     "trained on this log{weights}. A random slice of the traffic would test these assumptions."
 )
 READINGS = {
@@ -268,7 +268,9 @@ def assumptions(result: Assessment, details: bool) -> list[str]:
             DETERMINISTIC.format(
                 where=", in the slot where it did (see --position-weights)" if by_slot else "",
                 basis=basis and f" from {basis}",
-                weights=", or wrong position weights" if result.position_weights else "",
+                weights=", or position weights that are a little off"
+                if result.position_weights
+                else "",
             )
         )
     return found

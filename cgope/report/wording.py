@@ -187,7 +187,9 @@ def slate_notes(result: Assessment, by_position: bool) -> list[str]:
     listing = "; ".join(map(": ".join, zip(weights.positions, figures, strict=True)))
     test = "They were tested against the log's random choices of slot."
     if not weights.tested:
-        test = "This log is not random enough to test that, or the weights."
+        test = (
+            "This log is not random enough to test that, and only large errors in the weights show."
+        )
     return [
         f"Position weights, {source} ({listing}). Values are per shown item. They assume that a "
         "reward is its slot's weight times the item's appeal at that request, and does not depend "

@@ -1,6 +1,6 @@
 """The model's columns. A further one is an entry in `_tables` or in `_of_pairs`."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from .scores import Evidence, ScoreScale
 
 SCORE, PREDICTION, RANK, SLOTS, SHARE = "score", "prediction", "rank", "slot", "new share"
 ITEM_IDS = "item id"
+BY_SHARE = SHARE, "score x new share"
 UNPENALISED = SCORE, PREDICTION, SLOTS, "logger"
 UNLISTED = 3  # times a source's depth: the rank of an item that it does not list
 MAX_COLUMNS, ROWS_FOR_COMPONENTS = 64, 20_000  # of a family; of more, principal components serve
@@ -75,7 +76,7 @@ class Design:
 
     @property
     def penalty(self) -> Floats:
-        """A family's columns share one prior variance, except that each source and item has its own."""
+        """A family's columns share one prior variance, but each source and item has its own."""
         families = self.family_of_columns
         sizes = np.where(
             np.isin(families, [RANK, ITEM_IDS]), 1, (families[:, None] == families).sum(axis=0)
@@ -89,6 +90,9 @@ class Design:
             used = np.isin(np.arange(values.shape[1]), self.contexts) | (name != "context")
             families[name] = _standard(values, weights, used)
         return replace(self, families={k: one for k, one in families.items() if one.factors.size})
+
+    def without(self, families: Collection[str]) -> "Design":
+        return replace(self, families={k: v for k, v in self.families.items() if k not in families})
 
     def raw(self, offers: Offers) -> "Raw":
         return Raw(offers.events, offers.items, _of_pairs(self, offers))
@@ -178,7 +182,7 @@ def _of_pairs(design: Design, offers: Offers) -> dict[str, Floats]:
     columns[SHARE] = [(batch.split.rows[:, 0] / batch.slots)[offers.owners]]
     if design.scores:  # And the score may say less there.
         product = (columns[SCORE][0] - design.centres[0]) * (columns[SHARE][0] - design.centres[1])
-        columns["score x new share"] = [product]
+        columns[BY_SHARE[1]] = [product]
     else:
         columns["height"] = [offers.heights()]
     return {name: np.column_stack(own) for name, own in columns.items()}

@@ -23,6 +23,7 @@ from . import glm, periods
 from .checks.diagnosis import NewSource
 from .cuts import WHOLE, Key, events_of
 from .design import (
+    BY_SHARE,
     ITEM_IDS,
     PREDICTION,
     SCORE,
@@ -40,10 +41,11 @@ from .pair import Pair
 from .parts import MAIN
 from .periods import Balance
 from .positions import Tilt
-from .scores import Agreement, common_scale
+from .scores import Agreement, Evidence, ScoreScale, common_scale
 from .summary import Summary
 
 MIN_SLOPE = 3.0  # standard errors. Below that, the rewards do not bear a score out
+UNLIKE = 0.3  # logits, from which the requests that get new items count as unlike the rest
 MIN_SAMPLED = 30  # events of a segment
 
 
@@ -77,6 +79,7 @@ class Fit(NamedTuple):
     model: Model
     score_alone: Floats  # the coefficients of the model that has only the score and the slots
     slope: float  # the least plausible one in the score, in logits per standard deviation
+    is_unrelated: bool  # there are scores, and the reward does not follow them
     tilt: Tilt  # of position weights that no randomness has tested
     weightings: dict[Key, Weighting]  # a segment that the sample hardly has is left out
     agreement: Agreement = Agreement.MISSING
@@ -134,17 +137,24 @@ def _fit(
     with suppress(Unavailable):  # The log is too small to fit the user's model on.
         if own_model and len(fitted.stated[MAIN].predictions):
             design = replace(design, predictions=outcomes.scale)
-    design, shown, slope = _borne_out(design, fitted, outcomes)
-    rows, families = design.rows(fitted, shown), design.family_of_columns
-    model, score_alone = glm.fit(rows, outcomes, design.penalty), np.zeros(len(families))
+    has_scores, (design, shown, slope) = bool(design.scores), _borne_out(design, fitted, outcomes)
+    rows = design.rows(fitted, shown)
+    model = glm.fit(rows, outcomes, design.penalty)
+    if abs(_shift_by_share(design, model, pair, few)) < UNLIKE * outcomes.scale.unit:
+        rows, design = (
+            rows[:, ~np.isin(design.family_of_columns, BY_SHARE)],
+            design.without(BY_SHARE),
+        )
+        model = glm.fit(rows, outcomes, design.penalty)
+    families, score_alone = design.family_of_columns, np.zeros(rows.shape[1])
     used = np.isin(families, ["constant", SLOTS, SCORE if design.scores else PREDICTION])
     score_alone[used] = glm.fit(rows[:, used], outcomes, design.penalty[used]).coefficients
     given = summary.position_weights
     is_untested = given and not given.tested and np.ptp(outcomes.slots) > 0
-    tilt = _tilt(rows, outcomes, design.penalty) if is_untested else Tilt(0.0, 0.0)
+    tilt = _tilt(design, rows, fitted, outcomes) if is_untested else Tilt(0.0, 0.0)
     predicted = expit(rows @ model.coefficients)
     residuals = outcomes.y - outcomes.slots * predicted
-    fit = Fit(design, outcomes.scale, model, score_alone, slope, tilt, {})
+    fit = Fit(design, outcomes.scale, model, score_alone, slope, has_scores and not slope, tilt, {})
     between_items = _between_items(
         fitted, outcomes, rows @ (model.coefficients * (families != ITEM_IDS))
     )
@@ -154,7 +164,9 @@ def _fit(
     return fit._replace(weightings=weightings, terms=terms, new_items=_new_items(pair, fit, few))
 
 
-def _borne_out(design: Design, pair: Pair, outcomes: Outcomes) -> tuple[Design, Raw, float]:
+def _borne_out(
+    design: Design, pair: Pair, outcomes: Outcomes, least: float = MIN_SLOPE
+) -> tuple[Design, Raw, float]:
     """With the score on the scale that fits best, and only if the rewards clearly follow it.
 
     The results are the design, the shown items, and the least plausible slope in the score.
@@ -176,7 +188,7 @@ def _borne_out(design: Design, pair: Pair, outcomes: Outcomes) -> tuple[Design, 
 
     def slope(model: Model) -> float:
         size, error = abs(model.coefficients[1]), model.std_errors[1]
-        return size - 2 * error if size > MIN_SLOPE * error else 0.0
+        return size - 2 * error if size > least * error else 0.0
 
     of_score = of_predictions = 0.0
     if design.scores:
@@ -198,13 +210,34 @@ def _borne_out(design: Design, pair: Pair, outcomes: Outcomes) -> tuple[Design, 
     return design.standardised(pair, raw, outcomes.weights), raw, max(of_score, of_predictions)
 
 
-def _tilt(rows: Floats, outcomes: Outcomes, penalty: Floats) -> Tilt:
-    """The model again, with a free column for the logarithm of the slot's weight."""
+def _shift_by_share(design: Design, model: Model, pair: Pair, few: list[Offers]) -> float:
+    """How far the columns of the new share move the unsupported items' logit, on average.
+
+    Where that is little, those columns only add noise.
+    """
+    coefficients = model.coefficients * np.isin(design.family_of_columns, BY_SHARE)
+    linear = design.linear(pair, coefficients[:, None])
+    total = sum(one.unsupported @ linear(design.raw(one))[:, 0] for one in few)
+    return float(total / (sum(one.unsupported.sum() for one in few) or 1))
+
+
+def _tilt(design: Design, rows: Floats, pair: Pair, outcomes: Outcomes) -> Tilt:
+    """The model again, with a free column for the logarithm of the slot's weight.
+
+    The shown items' scores serve even if the target has none. Without them, the ranker's order
+    alone makes the rewards fall, so only weights that fall too fast can be told.
+    """
+    has_scores = pair.log.candidates.scores is not None or pair.part.shown_scores is not None
+    if has_scores and not design.scores:
+        of_the_log = replace(design, scores=ScoreScale(Evidence.SCORES))
+        design, shown, _ = _borne_out(of_the_log, pair, outcomes, least=0)
+        rows = design.rows(pair, shown)
     rows = np.column_stack([rows, np.log(outcomes.slots)])
-    model = glm.fit(rows, outcomes, np.append(penalty, glm.FREE))
+    model = glm.fit(rows, outcomes, np.append(design.penalty, glm.FREE))
     h, exposure = expit(rows @ model.coefficients), outcomes.weights * outcomes.slots
     per_logit = exposure @ (h * (1 - h)) / (exposure @ h)  # in the rate's logarithm
-    return Tilt(model.coefficients[-1] * per_logit, model.std_errors[-1] * per_logit)
+    size = model.coefficients[-1] * per_logit
+    return Tilt(size if design.scores else min(size, 0.0), model.std_errors[-1] * per_logit)
 
 
 def _between_items(pair: Pair, outcomes: Outcomes, logits: Floats) -> float:

@@ -237,7 +237,14 @@ class Scope:
         h = means.h + sums.local / (mass * n) if sums.unsupported.mass > NO_MASS * n else scale.mean
         h, limits = within(h, (0, 1)), with_empty_slots(self.limits, totals.filled / n)
         extrapolation = Extrapolation(
-            mass * scale.span, h, scale.mean, scale.unit, means.fresh, means.unranked, fit.slope
+            mass * scale.span,
+            h,
+            scale.mean,
+            scale.unit,
+            means.fresh,
+            means.unranked,
+            fit.slope,
+            1.0 * fit.is_unrelated,
         )
         value = within(sums.value / n - (weighting.spent if weighting else 0), limits)
         uncertain = Uncertain(
