@@ -19,7 +19,14 @@ class Visits(NamedTuple):
     users: np.ndarray | None = None  # a hash that is the same in every part of the log
     times: Floats | None = None  # NaN where it is missing
     periods: Ints | None = None  # from 0 to N_PERIODS - 1, in order of time; -1 where it is missing
-    request_ids: np.ndarray | None = None  # a hash, where no time tells the requests apart
+    request_ids: np.ndarray | None = None  # a hash, where another part may have the same id
+    lack_ids: bool = False
+
+    @property
+    def can_show_copies(self) -> bool:
+        """Without a time, like requests of one user, or with other ids, are no sign of any."""
+        may_be_copies = self.lack_ids or self.request_ids is not None
+        return self.times is not None or (self.users is None and may_be_copies)
 
 
 @dataclass(frozen=True, eq=False)

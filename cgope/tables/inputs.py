@@ -132,11 +132,10 @@ def _visits(checked: Checked, whole: Whole) -> Visits:
     if times is not None:
         return Visits(users, times, whole.survey.timeline.periods(times))
     if "request_id" not in events.roles.found:
+        return Visits(users, lack_ids=True)
+    if users is not None or not checked.partition.name:
         return Visits(users)
-    # Within one partition, any numbers that differ tell the requests apart.
-    requests = events.requests
-    keys = keys_of(requests.labels) if checked.partition.name else np.arange(len(requests.labels))
-    return Visits(users, request_ids=keys[requests.codes[rows]])
+    return Visits(request_ids=keys_of(events.requests.labels)[events.requests.codes[rows]])
 
 
 def _with_loggers(

@@ -37,7 +37,7 @@ def tally(
     `implied` ones by target and reward."""
     visits, rewards, periods = part.visits, part.rewards, part.visits.periods
     policies = {name: one.candidates for name, one in part.targets.items()}
-    has_slates, is_told_apart = census.n_requests < census.n_events, visits.users is not None
+    has_slates = census.n_requests < census.n_events
     found = Tallies(
         requests=[],
         users=users.sample_users(part.log, visits, policies, n_items),
@@ -51,8 +51,7 @@ def tally(
         avoided={name: scores.tally_avoided(log, log.rewards, weights[name]) for name in policies},
         periods={},
     )
-    # Without a time, a user's like requests are no sign of copies, and count as one group anyway.
-    if visits.times is not None or not is_told_apart:
+    if visits.can_show_copies:
         found.requests.extend(export.sample_requests(part.log, visits, census.n_requests))
     if periods is not None:
         buckets = buckets_of(log)
