@@ -1,6 +1,7 @@
-"""How often ten targets of no true lift get any verdict. It prints the table of docs/decide.md.
+"""How often ten targets of no true lift are said to differ.
 
-A click depends on the request and its user, and not on the item, so every policy has one value.
+It prints the table of docs/decide.md. A click depends on the request and its user, and not on the
+item, so every policy has one value.
 """
 
 import argparse
@@ -16,6 +17,7 @@ from cgope.runtime.threads import limited_to
 from cgope.verdict.interval import Interval
 
 N_EVENTS, N_USERS, N_ITEMS, N_TARGETS, N_SEGMENTS = 3000, 1000, 12, 10, 4
+DIFFERENT = "better", "worse"  # `equivalent` is true of these targets
 OWN_SHARES = {"Unrelated targets": 1.0, "Near-identical targets": 0.1}  # of their scores' spread
 
 
@@ -43,9 +45,9 @@ def run(own_share: float, seed: int) -> tuple[bool, bool, bool, bool, float]:
     parts = found.segments["segment"].values()
     lifts = [one.lift for one in found.comparisons[:N_TARGETS]]
     return (
-        any(one.verdict != "undecided" for one in found.comparisons),
+        any(one.verdict in DIFFERENT for one in found.comparisons),
         any(abs(one.value) > _at_95(one, found.confidence_each) for one in lifts),
-        any(one.verdict != "undecided" for part in parts for one in part.comparisons),
+        any(one.verdict in DIFFERENT for part in parts for one in part.comparisons),
         any(target.unlike_the_rest for part in parts for target in part.targets),
         found.confidence_each,
     )
