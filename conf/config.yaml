@@ -24,7 +24,7 @@ learners: {}       # and each learner's own; the true value of its policy takes 
 measures: {}       # callables like estimators, whose values are recorded but estimate nothing
 figure:
   kind: curves     # curves, ratios, ranking, choices between the first key's values, calibration, swaps,
-                   # slates, plans, values, or module.function of your own
+                   # everyday, slates, plans, values, or module.function of your own
   numerator: PDR   # for ratios: the estimator that is divided by each other one that is shown
   columns: null    # for curves: a swept key with an MSE panel per value; null for the three metrics
   hide: []         # estimators that summary.csv has, and the figure and typeset table leave out

@@ -5,9 +5,13 @@ import pandas as pd
 import pytest
 from cgope.experiments import cli
 from cgope.experiments.analysis.results import Results
+from cgope.experiments.calibration.recording import answer
+from cgope.experiments.calibration.runs import is_wrong
 from cgope.experiments.calibration.scoring import settings_of
 from pages import ROOT
 from studies import environment, read
+
+from cgope import Nearest, Replay
 
 RESULTS = ROOT / "results"
 SMALL = ["environment.n_items=80", "environment.n_candidates=8", "environment.n_requests=500"]
@@ -56,3 +60,24 @@ def test_no_committed_setting_counts_as_held_out():
     folders = RESULTS / "calibration", RESULTS / "kuairec/calibration_matrix"
     groups = pd.Series([one.group for f in folders for one in settings_of(Results.read(f))])
     assert groups.value_counts().to_dict() == {"design": 27, "defeat": 2}
+
+
+def test_a_false_equivalent_is_wrong():
+    verdicts, equivalent = np.array([0, 0, 0, 1, -1]), np.array([1, 1, 0, 0, 0])
+    lifts = np.array([0.019, -0.021, 0.5, 0.5, 0.5])
+    assert list(is_wrong(verdicts, equivalent, lifts, 2.0)) == [False, True, False, False, True]
+
+
+def test_the_check_of_coverage_fails_for_an_interval_of_half_the_width():
+    world = environment("calibration", *SMALL, "environment.eta0=0.05", "environment.eta1=0.05")
+    truth, rng, records = world.truth(0, 0), np.random.default_rng(0), []
+    for _ in range(60):
+        log = world.sample_log(400, rng)
+        records.append(answer(log, Replay(log, world.sample_target(log, rng), Nearest())))
+    table = pd.DataFrame(records).assign(truth=truth.value)
+
+    def coverage(scale):
+        low, high = (table.value + scale * (table[end] - table.value) for end in ("low", "high"))
+        return table.truth.between(low, high).mean()
+
+    assert coverage(0.5) < 0.9 <= coverage(1)

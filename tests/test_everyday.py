@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from cgope.experiments import cli
+from cgope.experiments.calibration import recording
 from cgope.experiments.environments import everyday
 from cgope.experiments.environments.everyday import Everyday, Retrieval, changed
 from cgope.experiments.environments.interactions import generated_pairs, read_pairs, split
 from cgope.experiments.environments.sources import SOURCES
 
-from cgope import InputError
+from cgope import InputError, Nearest, Replay
 from cgope.data.candidates import locate, with_features
 
 DEFAULTS = yaml.safe_load((files("cgope.conf") / "environment/everyday.yaml").read_text())
@@ -136,3 +138,35 @@ def test_the_order_and_the_repeats_of_a_file_s_rows_do_not_matter(tmp_path):
     assert plain.log_key() == mixed.log_key()
     tables = split(read_pairs(str(tmp_path / "plain.csv"), "user_id", "item_id"), USERS, ITEMS, 0)
     assert tables.history.nnz / len(rows) == pytest.approx(0.6, abs=0.01)
+
+
+def test_one_assessment_gives_the_figures_with_and_without_trust():
+    log, candidates = draw(small(change="add niche_neighbours", ranker="own_model"), 5000)
+    target = Replay(log, candidates, Nearest())
+    record = recording.with_position_weights(log, target, 0.7, ranks=True)
+    options = recording.options_for(target, 0.7, ranks=True)
+    assert len(options.source_ranks) == 4
+    trusted, untrusted = (
+        recording.assessed(target, options, trust)[0]["target"].recommended
+        for trust in (True, False)
+    )
+    for name in ("low", "high", "lift_low", "lift_high"):
+        assert record[name] == pytest.approx(getattr(trusted, name))
+    assert record["untrusted_lift_low"] == untrusted.lift_low
+
+
+def test_the_study_assesses_a_log_once_for_each_measure(tmp_path, monkeypatch):
+    calls, assess_parts = [], recording.assess_parts
+
+    def counted(parts, settings):
+        calls.append(settings.trust_new_items)
+        return assess_parts(parts, settings)
+
+    monkeypatch.setattr(recording, "assess_parts", counted)
+    texts = ["experiment=calibration_everyday", "n=2000", "runner.n_jobs=1"]
+    keys = f"n_users={USERS} n_items={ITEMS} depth=6 slots=5 change=deepen ranker=own_model"
+    texts += [f"environment.{key}" for key in keys.split()]
+    assert cli.reproduce([*texts, f"output_dir={tmp_path}"]) == 0
+    assert calls.count(False) == 2 * len(pd.read_csv(tmp_path / "calibration_everyday/cells.csv"))
+    page = (tmp_path / "CALIBRATION.md").read_text()
+    assert "| synthetic | Scores alone | no |" in page and "## False alarms" in page

@@ -6,15 +6,23 @@ defaults:
   - override /reward_model: default
   - _self_
 title: The verdict on everyday changes to the retrieval sources
-reproduce: false   # it is a study of the verdict, and of no paper's claim
+reproduce: false   # `make calibrate` runs it on generated data, and `make calibrate-real` on real data
 n: 20000           # events: 4,000 slates of five
 repetitions: 1
+environment:
+  seed: 1          # the method was designed on the split of seed 0
+estimators:
+  Recommended: { decay: "${environment.decay}", ranks: true }
 measures:
   answer:
     _target_: cgope.experiments.calibration.recording.with_position_weights
     decay: ${environment.decay}
+    ranks: true
+  scores:
+    _target_: cgope.experiments.calibration.recording.with_position_weights
+    decay: ${environment.decay}
 figure:
-  kind: ranking
+  kind: everyday
 grid:
   three_sources:
     environment.ranker: &rankers [all_sources, production, own_model]

@@ -8,6 +8,8 @@ defaults:
   - _self_
 title: The recommended estimate and its interval, on a fully observed table
 n: 10000
+environment:
+  seed: 1          # the method was designed on the split of seed 0
 grid:
   popularity_to_factorisation:
     { environment.logged: popularity, environment.target: factorisation, environment.target_temperature: 4.0 }

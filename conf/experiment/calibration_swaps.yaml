@@ -12,9 +12,7 @@ repetitions: 2
 environment:
   seed: 1          # the method was designed on the split of seed 0
 measures:
-  answer:
-    _target_: cgope.experiments.calibration.recording.answer
-    reward_range: [0, 1]
+  answer: { _target_: cgope.experiments.calibration.recording.answer }
   probabilities: { _target_: cgope.experiments.calibration.recording.without_scores }
 figure:
   kind: swaps

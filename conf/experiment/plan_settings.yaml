@@ -7,7 +7,7 @@ defaults:
   - override /reward_model: default
   - _self_
 title: Following a plan, in the calibration's hardest settings
-repetitions: 50
+repetitions: 20
 environment:
   _target_: cgope.experiments.environments.rounds.PlannedStress
   rounds: { least_change: 0.02 }

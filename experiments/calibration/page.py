@@ -1,66 +1,59 @@
 """The text of CALIBRATION.md."""
 
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from urllib.parse import quote
 
 import numpy as np
+import pandas as pd
 
 from cgope.runtime.validation import Floats
 
 from ..analysis.markup import as_number, as_share, markdown_table
 from ..analysis.results import Results
-from . import plans, slates, swaps
+from . import alarms, everyday, plans, slates, swaps
+from .runs import judged, table_of
 from .scoring import Setting, median_draws, settings_of
 
 MUCH_NEW_MASS = 0.2
-STEPS = {
-    "Linear model alone (DM)": "rival.DM linear",
-    "Linear model, nearest-item weights (PDR)": "rival.PDR linear",
-    "The estimators' default model alone": "rival.DM default",
-    "The estimators' default model, nearest-item weights": "rival.PDR default",
-    "Features model alone": "answer.proxies_uncorrected",
-    "Features model, proxy weights (the reading by proxies)": "answer.proxies",
-    "Scores model alone": "answer.scores_uncorrected",
-    "Scores model, plain weights (the reading by scores)": "answer.scores",
-    "The reading by the ranker": "answer.ranker",
-    "The reading by requests": "answer.requests",
-    "The reading by rejection": "answer.rejection",
-    "**The blend**": "Recommended",
-    "The blend, given the default model's predictions too": "with_predictions",
+# By the kind of a study's figure: its module, and its name among the false alarms.
+STUDIES = {
+    "everyday": (everyday, "Everyday changes"),
+    "swaps": (swaps, "Trained generators"),
+    "slates": (slates, "Slates and deterministic rankers"),
+    "plans": (plans, "Following a plan"),
 }
+KINDS = (*STUDIES, "calibration")
 WIDTH = "*Width* is the interval's median width over that of the assumption-free bounds."
 Figure = Callable[[list[Setting]], str]
 
 
-def page(studies: list[tuple[Results, Path, str]]) -> str:
-    """Each study comes with its folder, and the link to that."""
-    of_swaps = [one for one in studies if one[0].config["figure"]["kind"] == "swaps"]
-    of_slates = [one for one in studies if one[0].config["figure"]["kind"] == "slates"]
-    of_plans = [one for one in studies if one[0].config["figure"]["kind"] == "plans"]
-    others = [one for one in studies if one not in of_swaps + of_slates + of_plans]
+def page(studies: list[tuple[Results, str]]) -> str:
+    """Each study comes with the link to its folder."""
+    by_kind = {k: [one for one in studies if one[0].config["figure"]["kind"] == k] for k in KINDS}
     parts = [
         "# Calibration of the recommended estimate",
         "`cgope-reproduce` generates this page from the tables. The project's "
         "`docs/recommended.md` describes the method and these studies.",
+        "Figures are those with `--trust-new-items`, unless they are marked as untrusted. A "
+        "verdict is *wrong* if it has the wrong sign, or if it is `equivalent` and the true lift "
+        'is beyond 1% of the baseline. Data marked "(held out)" took no part in the design of the '
+        "method or in the fit of its constants.",
     ]
-    if of_swaps:
-        parts += swaps.section([swaps.runs_of(results, folder) for results, folder, _ in of_swaps])
-    for results, _, link in of_swaps:
-        parts += _heading(results, quote(link), "measures")
-    if of_slates:
-        parts += slates.section([slates.runs_of(results) for results, *_ in of_slates])
-    for results, _, link in of_slates:
-        parts += _heading(results, quote(link), "measures")
-    if of_plans:
-        parts += plans.section([plans.runs_of(results) for results, *_ in of_plans])
-    for results, _, link in of_plans:
-        parts += _heading(results, quote(link), "measures")
-    if others:
-        parts += _overview([one for results, *_ in others for one in settings_of(results)])
-    for results, _, link in others:
+    honest = {}
+    for kind, (module, title) in STUDIES.items():
+        if tables := [module.runs_of(results) for results, _ in by_kind[kind]]:
+            parts += module.section(tables)
+            runs = pd.concat(tables, ignore_index=True)
+            honest[title] = slates.honest(runs) if module is slates else runs
+        for results, link in by_kind[kind]:
+            parts += _heading(results, quote(link), "measures")
+    if others := by_kind["calibration"]:
+        parts += _overview([one for results, _ in others for one in settings_of(results)])
+        table = pd.concat([table_of(results) for results, _ in others], ignore_index=True)
+        honest["One trouble each"] = judged(table, {"answer": ""}, ["cell", "repetition"])
+    for results, link in others:
         parts += [*_heading(results, quote(link), "settings"), WIDTH, _settings(results)]
-    return "\n\n".join(parts) + "\n"
+    return "\n\n".join([*parts, *alarms.section(honest)]) + "\n"
 
 
 def _overview(settings: list[Setting]) -> Iterator[str]:
@@ -70,29 +63,13 @@ def _overview(settings: list[Setting]) -> Iterator[str]:
         groups.setdefault(one.outcome.facts["dataset"], []).append(one)
     groups = {f"{name} ({len(own)})": own for name, own in groups.items()}
 
-    def table(title: str, rows: dict[str, Figure]) -> str:
-        cells = [[label, *map(figure, groups.values())] for label, figure in rows.items()]
-        return markdown_table([title, *groups], cells)
-
-    steps = {
-        label: _where_recorded(name)
-        for label, name in STEPS.items()
-        if any(np.isfinite(one.column(name)).all() for one in counted)
-    }
     yield "## Settings with one trouble each"
     yield (
         "Each column gives its settings equal weight, and leaves out those built to defeat "
         "the method. ± is the Monte Carlo standard error, from a bootstrap of the logs."
     )
-    yield table("Measure (aim)", _measures())
-    yield (
-        "MSE over that of nearest-item PDR with the linear model, as a geometric mean. The *blend* "
-        "is the recommended value. It and its readings see the systems' scores, which the "
-        "estimators in the first four rows do not. A dash marks a reading that some log lacks."
-    )
-    yield table("Estimate", steps)
-    yield "Coverage of the value: the mean, and in brackets the least of any setting."
-    yield table("Allowances", _allowances(sorted({c for one in counted for c in one.causes})))
+    rows = [[label, *map(figure, groups.values())] for label, figure in _measures().items()]
+    yield markdown_table(["Measure (aim)", *groups], rows)
 
 
 def _mean(of: Callable[[Setting], Floats]) -> Figure:
@@ -103,18 +80,6 @@ def _geometric(of: Callable[[Setting], Floats]) -> Figure:
     return lambda settings: as_number(
         np.prod([of(s) ** (1 / len(settings)) for s in settings], axis=0)
     )
-
-
-def _relative(name: str) -> Figure:
-    return _geometric(lambda one: one.relative_mse(name))
-
-
-def _where_recorded(name: str) -> Figure:
-    def figure(settings: list[Setting]) -> str:
-        is_complete = all(np.isfinite(one.column(name)).all() for one in settings)
-        return _relative(name)(settings) if is_complete else "-"
-
-    return figure
 
 
 def _extreme(
@@ -143,26 +108,17 @@ def _measures() -> dict[str, Figure]:
         "(at most 30%)": _width,
         "Runs with a wrong verdict (at most 5%)": _mean(lambda one: one.wrong),
         "Runs with a verdict": _mean(lambda one: one.decided),
-        "MSE over linear nearest-item PDR's, geometric mean (at most 0.5)": _relative(
-            "Recommended"
+        "MSE over linear nearest-item PDR's, geometric mean (at most 0.5)": _geometric(
+            Setting.relative_mse
         ),
         "... in the worst setting (at most 2)": _extreme(max, Setting.relative_mse, as_number),
+        "... given the default model's predictions too, geometric mean": _geometric(
+            lambda one: one.relative_mse("with_predictions")
+        ),
         "MSE over the best rival's in hindsight, geometric mean (at most 2)": _geometric(
             lambda one: one.relative_mse(to=one.best_rival)
         ),
     }
-
-
-def _allowances(recorded: list[str]) -> dict[str, Figure]:
-    def without(*causes: str) -> Figure:
-        def figure(settings: list[Setting]) -> str:
-            draws = np.array([one.coverage(causes) for one in settings])
-            return f"{as_share(draws.mean(axis=0))} ({draws[:, 0].min():.0%})"
-
-        return figure
-
-    each = {f"All but {cause}": without(cause) for cause in recorded if len(recorded) > 1}
-    return {"All": without(), **each, "None": without(*recorded)}
 
 
 def _heading(results: Results, link: str, table: str) -> Iterator[str]:

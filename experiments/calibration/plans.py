@@ -8,26 +8,19 @@ import pandas as pd
 from ..analysis.markup import as_number, as_share, markdown_table
 from ..analysis.metrics import mean_draws, ratio
 from ..analysis.results import Results
-from .swaps import judged
+from .runs import judged, table_of
 
 
 def runs_of(results: Results) -> pd.DataFrame:
     """A row per pair of logs."""
-    assert results.measures is not None
-    measures = results.measures.drop(columns=results.keys)
-    table = measures.rename(columns=lambda name: name.removeprefix("answer.")).merge(
-        results.cells, on="cell"
-    )
-    true = table["truth"] - table["logged_truth"]
-    drift = table.get("environment.rounds.drift", results.config["environment"]["rounds"]["drift"])
+    table = table_of(results)
+    drift = table.get("rounds.drift", results.config["environment"]["rounds"]["drift"])
     is_swap = "logged" in results.config["environment"]
-    return table.assign(
+    table = table.assign(
         family=table["dataset"] if is_swap else table["blocks"].str.replace("_", " "),
         drift=np.not_equal(drift, 0),
-        true_lift=true,
-        error=table["lift"] - true,
-        **judged(true, table["lift_low"], table["lift_high"], table["verdict"]),
     )
+    return judged(table, {"answer": "Planned"}, ["cell", "repetition"])
 
 
 def section(studies: list[pd.DataFrame]) -> Iterator[str]:

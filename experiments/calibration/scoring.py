@@ -10,6 +10,7 @@ from cgope.runtime.validation import Floats
 from ..analysis.metrics import mean_draws, ratio
 from ..analysis.results import Results
 from ..analysis.series import Outcome, series_of
+from .runs import is_wrong
 
 REFERENCE = "rival.PDR linear"
 # The settings named held_out have since been seen in designing the method.
@@ -39,20 +40,9 @@ class Setting:
         names = [name for name in self.outcome.measures if name.startswith("rival.")]
         return min(names, key=lambda name: np.nan_to_num(self.mse(name)[0], nan=np.inf))
 
-    @property
-    def causes(self) -> list[str]:
-        """The parts of the allowance for extrapolation that were recorded."""
-        prefix = "answer.below_"
-        return [
-            name.removeprefix(prefix) for name in self.outcome.measures if name.startswith(prefix)
-        ]
-
-    def coverage(self, without: tuple[str, ...] = ()) -> Floats:
-        """Of the value's interval, less these allowances for extrapolation."""
+    def coverage(self) -> Floats:
+        """Of the value's interval."""
         low, high = self.column("answer.low"), self.column("answer.high")
-        for cause in without:
-            low = low + np.nan_to_num(self.column(f"answer.below_{cause}"))
-            high = high - np.nan_to_num(self.column(f"answer.above_{cause}"))
         truth = self.outcome.facts["truth"]
         return mean_draws(1.0 * ((low <= truth) & (truth <= high)))
 
@@ -79,8 +69,10 @@ class Setting:
 
     @property
     def wrong(self) -> Floats:
-        verdicts = self.column("answer.verdict")
-        return mean_draws(np.abs(verdicts) * np.abs(np.sign(verdicts - np.sign(self.lift))))
+        verdicts, equivalent = self.column("answer.verdict"), self.column("answer.equivalent")
+        baseline = self.outcome.facts["truth"] - self.lift
+        wrong = is_wrong(verdicts, equivalent, self.lift, baseline)
+        return mean_draws(np.where(np.isnan(verdicts + self.lift), np.nan, wrong))
 
 
 def settings_of(results: Results) -> list[Setting]:

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from ..analysis.markup import as_number, as_share, markdown_table
+from ..analysis.markup import as_number, markdown_table
 from ..analysis.results import Results
 from . import swaps
+from .runs import draws, judged, share, table_of
 
 METHODS = {
     "answer": "Given",
@@ -20,16 +21,17 @@ SHARES = swaps.SHARES | {"false_alarm": "A check fired"}
 
 def runs_of(results: Results) -> pd.DataFrame:
     """A row per log, swap and use of position weights."""
-    runs = swaps.runs_of(results, methods=METHODS).dropna(subset="error")
-    cells = results.cells.set_index("cell").loc[runs["cell"]].set_axis(runs.index)
-    slots, temperature, clicks = (
-        pd.Series(cells.get(f"environment.{key}", results.config["environment"][key]), runs.index)
-        for key in ("slots", "temperature", "clicks")
-    )
+    runs = judged(table_of(results), METHODS, swaps.OF_THE_LOG)
+    slots, temperature = runs["slots"], runs["temperature"]
     logger = np.where(temperature == 0, "Deterministic", "Plackett-Luce")
-    runs = runs.assign(logger=np.where(slots == 1, "One item", logger), clicks=clicks)
+    runs = runs.assign(logger=np.where(slots == 1, "One item", logger))
     runs.loc[(slots == 1) & (temperature == 0), "logger"] = "Deterministic, one item"
     return runs[(slots > 1) | (runs["method"] == METHODS["by_slot"])]
+
+
+def honest(runs: pd.DataFrame) -> pd.DataFrame:
+    """Those whose input is what it claims to be."""
+    return runs[(runs["clicks"] == "position") & (runs["method"] != METHODS["too_steep"])]
 
 
 def section(studies: list[pd.DataFrame]) -> Iterator[str]:
@@ -44,8 +46,8 @@ def section(studies: list[pd.DataFrame]) -> Iterator[str]:
         "Runs in which the command refused to estimate the weights are not in those rows."
     )
     yield (
-        "**Position-based clicks**, where the assumption holds. The aims: coverage of 90%, at most "
-        "1% wrong verdicts, and a verdict in 30% of deterministic runs."
+        "**Position-based clicks**, where the assumption holds. The aims: coverage of 92%, at most "
+        "0.5% wrong verdicts, and a verdict in 30% of the runs of a deterministic top five."
     )
     yield _table(holds, {"logger": "Logger", "method": "Weights"})
     is_single = holds["logger"].str.contains("one item", case=False)
@@ -61,7 +63,7 @@ def section(studies: list[pd.DataFrame]) -> Iterator[str]:
 def _table(runs: pd.DataFrame, keys: dict[str, str]) -> str:
     rows, sizes = [], {"absolute_lift": "Mean absolute lift"} | swaps.SIZES
     for labels, own in runs.assign(absolute_lift=runs["true_lift"].abs()).groupby(list(keys)):
-        shares = [as_share(swaps.draws(own, column)) for column in SHARES]
-        numbers = [as_number(swaps.draws(own, column), 3) for column in sizes]
+        shares = [share(own, column) for column in SHARES]
+        numbers = [as_number(draws(own, column), 3) for column in sizes]
         rows.append([*labels, f"{len(own):,}", *shares, *numbers])
     return markdown_table([*keys.values(), "Runs", *SHARES.values(), *sizes.values()], rows)

@@ -9,7 +9,7 @@ from cgope.runtime.writing import write_text
 
 from ..analysis.results import Results, find, write_csv
 from ..analysis.series import series_of
-from ..calibration.page import page
+from ..calibration.page import KINDS, page
 from ..figures import save
 from ..figures.verdict_map import verdict_map
 from . import potec, real_data, synthetic
@@ -32,8 +32,8 @@ def write_ledger(root: Path, subfolder: str = "") -> Path:
         if not path.match(str(Path(results.name, subfolder))):
             continue
         link = Path(os.path.relpath(path, folder)).as_posix()
-        if results.config["figure"]["kind"] in ("calibration", "swaps", "slates", "plans"):
-            calibrations.append((results, path, link))
+        if results.config["figure"]["kind"] in KINDS:
+            calibrations.append((results, link))
         else:
             found.append((path, results))
     if calibrations:

@@ -20,7 +20,7 @@ from .curves import curves
 from .ranking import ranking
 from .ratios import ratios
 from .style import STYLE
-from .swaps import plans, slates, swaps
+from .swaps import everyday, plans, slates, swaps
 from .values import values
 
 KINDS = {
@@ -29,6 +29,7 @@ KINDS = {
     "ranking": ranking,
     "choices": choices,
     "calibration": calibration,
+    "everyday": everyday,
     "swaps": swaps,
     "slates": slates,
     "plans": plans,
@@ -50,7 +51,7 @@ def check_figure(config: dict[str, Any]) -> None:
         raise InputError("figure.kind=values needs learners")
     if figure["kind"] == "calibration" and not {"answer", "rival"} <= set(config["measures"] or ()):
         raise InputError("figure.kind=calibration needs the measures of experiment=calibration")
-    if (kind := figure["kind"]) in ("swaps", "slates") and "answer" not in (
+    if (kind := figure["kind"]) in ("everyday", "swaps", "slates") and "answer" not in (
         config["measures"] or ()
     ):
         raise InputError(f"figure.kind={kind} needs the measures of experiment=calibration_{kind}")

@@ -1,19 +1,38 @@
-"""Each swap's estimated lift against its true lift."""
+"""Each run's estimated lift against its true lift."""
 
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.ticker import FixedLocator, NullLocator, PercentFormatter
 
 from ..analysis.results import Results
+from ..calibration.everyday import runs_of as runs_of_everyday
 from ..calibration.plans import runs_of as runs_of_plans
 from ..calibration.slates import runs_of as runs_of_slates
 from ..calibration.swaps import runs_of
 from . import style
 
+TICKS = [-0.5, -0.2, -0.1, -0.04, 0, 0.04, 0.1, 0.2, 0.5, 1]
 LOOKS = {
     "right verdict": {"color": style.BLUE, "marker": "o"},
+    "rightly equivalent": {"color": style.GREEN, "marker": "s"},
     "undecided": {"color": "#999999", "marker": "."},
     "wrong verdict": {"color": style.RED, "marker": "X"},
 }
+
+
+def everyday(results: Results) -> Figure:
+    """With and without the sources' ranks, as shares of the baseline and with the intervals."""
+    runs, lifts = runs_of_everyday(results), ["true_lift", "lift", "lift_low", "lift_high"]
+    runs[lifts] = runs[lifts].div(runs["baseline"].abs(), axis=0)
+    figure = _panels(dict(list(runs.groupby("method", sort=False))), with_intervals=True)
+    for axes in figure.axes:
+        for axis, scale in (axes.xaxis, axes.set_xscale), (axes.yaxis, axes.set_yscale):
+            scale("asinh", linear_width=0.04)
+            axis.set_major_locator(FixedLocator(TICKS))
+            axis.set_minor_locator(NullLocator())
+            axis.set_major_formatter(PercentFormatter(1, decimals=0))
+    figure.axes[0].set_ylabel("Estimated lift, with its interval")
+    return figure
 
 
 def swaps(results: Results) -> Figure:
@@ -35,15 +54,22 @@ def plans(results: Results) -> Figure:
     return _panels({"Drift" if drift else "No drift": own for drift, own in groups})
 
 
-def _panels(methods: dict[str, pd.DataFrame]) -> Figure:
+def _panels(methods: dict[str, pd.DataFrame], with_intervals: bool = False) -> Figure:
     figure = Figure(figsize=(style.WIDTH, 3.4), layout="constrained")
     panels = figure.subplots(1, len(methods), sharex=True, sharey=True, squeeze=False)[0]
     for axes, (method, runs) in zip(panels, methods.items(), strict=True):
-        kinds = runs["decided"] & ~runs["wrong"], ~runs["decided"], runs["wrong"]
+        decided, wrong = runs["decided"], runs["wrong"]
+        equivalent = runs.get("equivalent", 0) == 1
+        kinds = decided & ~wrong, ~wrong & equivalent, ~(decided | equivalent), wrong
         for (label, look), chosen in zip(LOOKS.items(), kinds, strict=True):
-            true, error = runs.loc[chosen, "true_lift"], runs.loc[chosen, "error"]
-            axes.plot(true, true + error, linestyle="none", alpha=0.7, label=label, **look)
-        axes.axline((0, 0), slope=1, color="black", linewidth=0.6)
+            own = runs[chosen]
+            true = own["true_lift"]
+            axes.plot(true, own["lift"], linestyle="none", alpha=0.7, label=label, **look)
+            if with_intervals:
+                ends = own["lift_low"], own["lift_high"]
+                axes.vlines(true, *ends, color=look["color"], linewidth=0.5, alpha=0.5)
+        diagonal = runs["true_lift"].agg(["min", "max"])
+        axes.plot(diagonal, diagonal, color="black", linewidth=0.6)
         axes.set(title=method, xlabel="True lift")
     panels[0].set_ylabel("Estimated lift")
     style.add_legend(figure)

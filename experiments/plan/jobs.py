@@ -130,7 +130,8 @@ def _check(config: Settings) -> None:
         check_number("per_world", config["per_world"], 2, whole=True)
         if config["repetitions"] > MAX_WORLDS * config["per_world"]:
             raise InputError(f"per_world would give more worlds than the limit, {MAX_WORLDS:,}")
-        if config["figure"]["kind"] in ("calibration", "swaps", "slates", "plans", "choices"):
+        kinds = "calibration", "everyday", "swaps", "slates", "plans", "choices"
+        if config["figure"]["kind"] in kinds:
             raise InputError(f"per_world does not go with figure.kind={config['figure']['kind']}")
     runner = config["runner"]
     check_choice("runner.backend", runner["backend"], BACKENDS)

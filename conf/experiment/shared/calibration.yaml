@@ -1,6 +1,7 @@
 # @package _global_
 reproduce: false   # `make calibrate` runs the synthetic settings
-repetitions: 50
+repetitions: 20
+seed: 1            # the constants are fitted on the logs of seed 0
 measures:
   answer:
     _target_: cgope.experiments.calibration.recording.answer
