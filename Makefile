@@ -4,6 +4,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 SMOKE := n=200 repetitions=3 output_dir=outputs/smoke
 SWAPS := $(BIN)/cgope-sweep experiment=calibration_swaps
+EVERYDAY := $(BIN)/cgope-sweep experiment=calibration_everyday
 SLATES := $(BIN)/cgope-sweep experiment=calibration_slates
 KUAIREC := environment.label=KuaiRec environment.path=data/kuairec/matrix.parquet \
 	environment.item=video_id environment.reward=liked
@@ -15,7 +16,7 @@ READINGS := readings_tables,readings_nearest
 STUDIES := readings_mean,readings_noise,leaderboard,proxies,proxies_pairwise
 BIBTEX := output_dir=results/bibtex environment.path=data/tags/bibtex.arff.gz
 
-.PHONY: reproduce studies studies-real calibrate calibrate-real
+.PHONY: reproduce studies studies-real calibrate calibrate-real constants
 .PHONY: calibrate-slates calibrate-plan calibrate-joint stand-in test smoke figures parity bench
 
 # Overrides go in ARGS: make reproduce ARGS="repetitions=20"
@@ -38,31 +39,39 @@ studies-real: $(VENV)/.installed
 	$(BIN)/cgope-sweep --redraw results
 
 calibrate: $(VENV)/.installed
-	$(BIN)/cgope-reproduce 'experiment=[calibration,calibration_swaps]' $(ARGS)
+	$(BIN)/cgope-reproduce 'experiment=[calibration_everyday,calibration_swaps,calibration]' $(ARGS)
 
 # docs/real-data.md says what to put in data/.
 calibrate-real: $(VENV)/.installed
+	$(EVERYDAY) output_dir=results/lastfm environment.label=Last.fm \
+		environment.path=data/interactions/lastfm.parquet
+	$(EVERYDAY) output_dir=results/groceries environment.label=Groceries \
+		environment.path=data/interactions/groceries.parquet
+	$(EVERYDAY) output_dir=results/beauty "environment.label='Beauty (held out)'" \
+		environment.path=data/interactions/beauty.parquet
 	$(SWAPS) $(DELICIOUS)
 	$(SWAPS) output_dir=results/kuairec $(KUAIREC)
 	$(SWAPS) $(BIBTEX) "environment.label='Bibtex (held out)'"
 	$(BIN)/cgope-sweep experiment=calibration_matrix output_dir=results/kuairec $(KUAIREC) \
 		environment.items_path=data/kuairec/videos.csv
-	for folder in results/calibration_swaps results/*/calibration_swaps; do \
-		$(BIN)/python scripts/record_release.py $$folder || exit; done
 	$(BIN)/cgope-sweep --redraw results
 
 calibrate-slates: $(VENV)/.installed
 	$(SLATES) $(DELICIOUS)
 	$(SLATES) output_dir=results/kuairec $(KUAIREC)
-	$(SLATES) $(BIBTEX) environment.label=Bibtex
+	$(SLATES) $(BIBTEX) "environment.label='Bibtex (held out)'"
 	$(BIN)/cgope-sweep --redraw results
 
 calibrate-plan: $(VENV)/.installed
 	$(BIN)/cgope-sweep experiment=plan_settings output_dir=results
 	$(BIN)/cgope-sweep experiment=plan_swaps $(DELICIOUS)
 	$(BIN)/cgope-sweep experiment=plan_swaps output_dir=results/kuairec $(KUAIREC)
-	$(BIN)/cgope-sweep experiment=plan_swaps $(BIBTEX) environment.label=Bibtex
+	$(BIN)/cgope-sweep experiment=plan_swaps $(BIBTEX) "environment.label='Bibtex (held out)'"
 	$(BIN)/cgope-sweep --redraw results
+
+# It rewrites the numbers in cgope/verdict/constants.py.
+constants: $(VENV)/.installed
+	$(BIN)/python scripts/fit_constants.py $(ARGS)
 
 calibrate-joint: $(VENV)/.installed
 	$(BIN)/python scripts/equal_targets.py $(ARGS)
@@ -93,6 +102,8 @@ smoke: $(VENV)/.installed
 		'experiment=[$(READINGS),$(STUDIES)]'
 	$(BIN)/cgope-reproduce $(SMOKE) environment.n_requests=300 'experiment=[plan_settings,plan_swaps]' \
 		environment.rounds.least_change=0.5
+	$(BIN)/cgope-reproduce n=500 output_dir=outputs/smoke experiment=calibration_everyday \
+		environment.n_users=300 environment.n_items=150
 	$(BIN)/python scripts/toy_matrix.py outputs/smoke/matrix.csv
 	$(BIN)/cgope-reproduce $(SMOKE) 'experiment=[generators,calibration_matrix,potec_matrix]' \
 		environment.path=outputs/smoke/matrix.csv environment.n_candidates=50 learner.steps=5
