@@ -20,6 +20,7 @@ from cgope.rewards import RewardModel
 from cgope.verdict.assess import assess_parts
 from cgope.verdict.bounds import assumption_free_bounds, bound_terms
 from cgope.verdict.checks.caution import DOUBTS, SUSPICIONS
+from cgope.verdict.pair import logged_tables
 from cgope.verdict.parts import InMemory, Part
 from cgope.verdict.positions import ESTIMATE
 from cgope.verdict.results import LOGGED, Assessment, IfTrusted, Recommendation
@@ -27,6 +28,7 @@ from cgope.verdict.settings import Settings
 from cgope.verdict.support import in_practice, showings_of, supported_by
 from cgope.verdict.value import Value
 
+from ..environments.pool import features_of
 from ..environments.slates import attention
 
 TARGET = "target"
@@ -47,8 +49,8 @@ def options_for(target: Replay, decay: float | None = None, ranks: bool = False)
     log = target.log
     slots = _n_slots(log)
     weights = None if decay is None or slots == 1 else tuple(attention(slots, decay).tolist())
-    tables = (log.candidates, log.candidates._listed, target.candidates) if ranks else ()
-    names = {name for table in tables if table is not None for name in table._features or ()}
+    tables = (*logged_tables(log), target.candidates) if ranks else ()
+    names = {name for table in tables for name in features_of(table)}
     return Options(weights, tuple(sorted(names)))
 
 

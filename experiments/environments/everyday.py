@@ -19,7 +19,7 @@ from ..fingerprint import array_digest
 from . import Truth
 from .interactions import Interactions, generated_pairs, read_pairs, split
 from .matrix_files import MAX_CELLS
-from .pool import System
+from .pool import System, features_of
 from .slates import attention
 from .sources import MAX_DEPTH, OWN_MODEL, SOURCES, Ranker, Sources, train_ranker, train_sources
 
@@ -156,7 +156,7 @@ class Everyday:
         return starts + np.argsort(-keys, kind="stable")[:, : self.slots]
 
     def _ranking(self, system: System, users: Ints) -> Candidates:
-        lists = with_features(system.for_users(users), system.candidates._features)
+        lists = with_features(system.for_users(users), features_of(system.candidates))
         return ranked(lists, np.arange(len(users)) % self.slots)
 
     def _value(self, retrieval: Retrieval) -> float:

@@ -5,9 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from cgope import Candidates, InputError
-from cgope.data.candidates import take
+from cgope.data.candidates import feature_role, per_candidate, take
 from cgope.data.ragged import Lists, places
 from cgope.runtime.validation import Floats, Ints
+
+
+def features_of(candidates: Candidates) -> dict[str, Floats]:
+    """What `with_features` gave them."""
+    prefix, columns = feature_role(""), per_candidate(candidates)
+    return {k.removeprefix(prefix): v for k, v in columns.items() if k.startswith(prefix)}
 
 
 class System(NamedTuple):
