@@ -207,6 +207,19 @@ def test_a_late_metric_fails_its_guardrail_alone(rng):
     assert "late_rewards" in dict(found.result.metrics["returned"]["new"].warnings)
 
 
+@pytest.mark.parametrize("delay", [1e-9, 1])
+def test_an_exploring_logger_that_comes_last_and_earns_less(rng, delay):
+    day = rng.uniform(0, 14, 30_000)
+    usual, explores = np.tile([2.0, 2, 2, -1, -1, -1], (len(day), 1)), day[:, None] > 12
+    shown = show(np.where(explores, -usual, usual), temperature=1, rng=rng)
+    rates = np.where(shown < 3, 0.5, 0.15) * arrived(day[:, None], delay)
+    names = np.where(explores[:, 0], "exploring", "usual")
+    log = events(shown, clicks(rng, rates), time=times(day), logger=names)
+    logged = {"usual": table(usual, 1), "exploring": table(-usual, 1)}
+    found = Answer(log, logged, table(2 * usual, 1), baseline="usual")
+    assert ("late_rewards" in found.warnings) == (delay == 1)
+
+
 def test_a_column_that_is_merely_called_time(rng):
     def words(day):
         return np.where(day < 7, "morning", "evening")

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ...data.log import Log
 from ...data.mixture import Loggers, concurrent_counts
 from ...data.visits import N_PERIODS
 from ...runtime.totals import sums_by
 from ...runtime.validation import Floats, Ints
 from .caution import Caution, percent
-from .significance import N_BUCKETS, is_positive
+from .significance import N_BUCKETS, buckets_of, is_positive
 
 ALL, FAVOURED, AVOIDED = range(3)
 EARLY, LATE = 0, 1
@@ -21,18 +22,20 @@ FALL = 0.8  # of a rate
 COLLAPSE, LONG_COLLAPSE = 0.5, 0.15
 
 
-def tally_periods(buckets: Ints, periods: Ints, rewards: Floats, weights: Floats) -> Floats:
-    """(buckets, periods, ALL to AVOIDED, 3): the weight of the events, of those with a reward, and
-    times the rewards.
+def tally_periods(log: Log, periods: Ints, rewards: Floats, weights: Floats) -> Floats:
+    """(loggers, buckets, periods, ALL to AVOIDED, 3): the weight of the events, of those with a
+    reward, and times the rewards.
 
     `weights` are those with which a target's value counts the events.
     """
-    cells, size = buckets * (N_PERIODS + 1) + periods + 1, N_BUCKETS * (N_PERIODS + 1)
+    owners, count = (log.loggers.of_event, len(log.loggers.names)) if log.loggers else (0, 1)
+    cells = (owners * N_BUCKETS + buckets_of(log)) * (N_PERIODS + 1) + periods + 1
+    size = count * N_BUCKETS * (N_PERIODS + 1)
     kinds = np.ones(len(weights)), weights * (weights >= 1), np.maximum(1 - weights, 0)
     sums = [
         sums_by(cells, kind * own, size) for kind in kinds for own in (1, rewards != 0, rewards)
     ]
-    return np.stack(sums, axis=1).reshape(N_BUCKETS, -1, 3, 3)[:, 1:]
+    return np.stack(sums, axis=1).reshape(count, N_BUCKETS, -1, 3, 3)[:, :, 1:]
 
 
 def late_rewards(tally: Floats) -> Caution | None:
@@ -71,8 +74,18 @@ def drifting_lift(tally: Floats) -> Caution | None:
     )
 
 
-def about_periods(tally: Floats) -> Caution | None:
-    return late_rewards(tally) or drifting_lift(tally)
+def about_periods(by_logger: Floats) -> Caution | None:
+    """Each logger is compared with itself, since the next one may simply show worse items."""
+    own = by_logger if len(by_logger) == 1 else map(_stretched, by_logger)
+    return next(filter(None, (late_rewards(one) or drifting_lift(one) for one in own)), None)
+
+
+def _stretched(tally: Floats) -> Floats:
+    """The time in which a logger ran, spread over all the periods."""
+    ran, result = np.flatnonzero(tally[:, :, ALL, 0].any(axis=0)), np.zeros_like(tally)
+    if len(ran):
+        result[:, (ran - ran[0] + 1) * N_PERIODS // (ran[-1] - ran[0] + 1) - 1] = tally[:, ran]
+    return result
 
 
 def _rates(sums: Floats) -> Floats:

@@ -10,7 +10,6 @@ from ..parts import MAIN, Census, Part
 from ..summary import Summary
 from . import export, scores, slates, timing, users
 from .caution import Caution
-from .significance import buckets_of
 
 
 class Tallies(NamedTuple):
@@ -54,11 +53,8 @@ def tally(
     if visits.can_show_copies:
         found.requests.extend(export.sample_requests(part.log, visits, census.n_requests))
     if periods is not None:
-        buckets = buckets_of(log)
         for key in ((name, reward) for name in policies for reward in rewards):
-            found.periods[key] = timing.tally_periods(
-                buckets, periods, rewards[key[1]], implied[key]
-            )
+            found.periods[key] = timing.tally_periods(log, periods, rewards[key[1]], implied[key])
         if log.loggers is not None:
             found.loggers[MAIN] = timing.tally_loggers(log.loggers, periods)
     return found
