@@ -70,6 +70,13 @@ class Design:
         return Evidence.PREDICTIONS if self.predictions else Evidence.NONE
 
     @property
+    def sources(self) -> list[str]:
+        """Those whose ranks vary among the shown items, so that the model has learned of them."""
+        own = self.families.get(RANK)
+        kept = [] if own is None else range(len(self.ranks)) if own.kept is None else own.kept
+        return [self.ranks[k].name for k in kept]
+
+    @property
     def family_of_columns(self) -> np.ndarray:
         widths = [one.factors.shape[1] for one in self.families.values()]
         return np.repeat(["constant", *self.families], [1, *widths])

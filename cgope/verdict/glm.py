@@ -71,10 +71,7 @@ class Model(NamedTuple):
     inverse: Floats  # of the penalised Hessian
     dispersion: float
     squared_error: float
-
-    @property
-    def std_errors(self) -> Floats:
-        return np.sqrt(self.dispersion * self.inverse.diagonal())
+    std_errors: Floats  # they include the luck of the fitting sample
 
     @property
     def parameters(self) -> float:
@@ -101,4 +98,6 @@ def fit(rows: Floats, outcomes: Outcomes, penalty: Floats) -> Model:
             break
     squared_error = float(weights @ errors**2)
     dispersion = squared_error / max(float(curvature.sum()), 1e-9)
-    return Model(theta, penalty, inverse, dispersion, squared_error)
+    of_sample = (weights * (weights - 1) * errors**2) @ np.square(rows @ inverse)
+    std_errors = np.sqrt(dispersion * inverse.diagonal() + of_sample)
+    return Model(theta, penalty, inverse, dispersion, squared_error, std_errors)

@@ -184,11 +184,11 @@ def _predict(
     def of_some(events: Ints) -> tuple[Floats, dict[str, Predicted], explain.Gains | None]:
         batch, predicted, gains = Batch.of(pair, events), {}, None
         shown, offers = batch.shown(), batch.offered(job.census.n_events > TESTED_EVENTS)
-        is_unranked = offers.is_unranked(job.settings[MAIN].source_ranks)
         is_untested = untested[offers.items]
         for reward, fit in fits.items():
             h, by_score = expit(linears[reward](fit.design.raw(offers))).T
             direct = [offers.totals(offers.lists.probabilities * one) for one in (h, by_score)]
+            is_unranked = offers.is_unranked(fit.design.sources)
             each = 1, h, offers.is_fresh, is_unranked, is_untested, h * is_untested
             sums = [offers.totals(offers.unsupported * one) for one in each]
             predicted[reward] = Predicted(fit.design.raw(shown), np.array(direct), np.array(sums))

@@ -282,10 +282,11 @@ class Scope:
             pair.practical, log=with_rewards(pair.log, summary.sample.rewards[self.reward])
         )
         readings = {"model": uncertain.estimate.value, "score": sums.by_score / n}
+        few = np.intersect1d(fit.new_items.events, self.events)
         found = Value(
             uncertain=uncertain,
             terms=fit.terms[self.events],
-            fit=fit,
+            fit=fit._replace(new_items=fit.new_items.at(few)),
             unsupported=mass,
             on_unsupported=on_unsupported,
             extrapolation=extrapolation,
