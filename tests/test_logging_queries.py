@@ -30,6 +30,10 @@ def warehouse():
         "clicks": pd.concat([events.query("reward == 1")] * 2)[["request_id", "item_id"]],
         "candidate_log": logged.assign(score=1.0),
         "replayed": new.assign(score=1.0),
+        "retrieved": pd.concat(
+            table[["request_id", "item_id"]].assign(source=name, retrieval_score=range(len(table)))
+            for name, table in {"popular": logged, "similar": new}.items()
+        ),
         "catalogue": items.assign(category="clothes", rating=items.formality),
     }
     with duckdb.connect() as connection:
@@ -43,6 +47,16 @@ def test_every_query_runs(warehouse):
     assert len(queries) >= 4
     for query in queries:
         assert warehouse.execute(query).fetchall(), query
+
+
+def test_the_query_ranks_each_source_by_itself(warehouse):
+    query = re.search(rf"## Source ranks.*?{QUERY}", PAGE, re.DOTALL)[1]
+    keys, (_, logged, new, _) = ["request_id", "item_id"], example().values()
+    found = new[keys].merge(warehouse.sql(query).df())
+    for column, table in {"rank_popular": logged, "rank_similar": new}.items():
+        last_first = table.groupby("request_id").cumcount(ascending=False) + 1
+        expected = new[keys].merge(table[keys].assign(place=last_first), how="left").place
+        assert found[column].fillna(0).tolist() == expected.fillna(0).tolist()
 
 
 def test_the_queries_give_the_worked_example(warehouse):
