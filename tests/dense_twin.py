@@ -1,153 +1,232 @@
-"""docs/recommended.md on dense (events, items) matrices, with a general optimiser for the fits.
+"""docs/recommended.md on dense (events, items) matrices. It shares nothing with the package.
 
-Only the priors and the dispersion come from the code under test.
+The five fitted constants are read from that page's table, and all other numbers are typed from it.
 """
 
-from itertools import combinations_with_replacement
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize, stats
+from scipy import stats
 from scipy.special import expit, logit
 
-import cgope
+
+def fitted_constants():
+    page = (Path(__file__).parents[1] / "docs/recommended.md").read_text(encoding="utf-8")
+    row = page[page.index("| The five fitted constants") :].splitlines()[2]
+    return [float(cell) for cell in row.split("|") if cell.strip()]
+
+
+LAMBDA, C1, C2, K, C3 = fitted_constants()
 
 
 class Dense(NamedTuple):
-    """A probability of 0 marks an item that is not in the list."""
+    """Matrices have a row per event and a column per item. NaN is what no table gives."""
 
-    logged: np.ndarray
+    logged: np.ndarray  # probabilities, or shares of exposure
     target: np.ndarray
-    scores: np.ndarray  # one ranker's
-    contexts: np.ndarray
-    features: np.ndarray
+    in_logged: np.ndarray  # whether the request's list holds the item
+    in_target: np.ndarray
     shown: np.ndarray
     rewards: np.ndarray
+    slot_weights: np.ndarray
+    requests: np.ndarray
     groups: np.ndarray
+    evidence: str  # what the tables offer: "scores", "shared_items" or "none"
+    scores: np.ndarray | None  # of the target, and under "scores" of the logger too
+    ranks: dict
+    features: dict
+    context: dict  # a number per event
+    items: dict  # a number per item
+    trusted: bool
 
     def at_shown(self, values):
         return values[np.arange(len(self.shown)), self.shown]
 
-    def replay(self):
-        def candidates(policy, temperature):
-            items = [np.flatnonzero(row) for row in policy]
-            scores = [row[own] for row, own in zip(self.scores, items, strict=True)]
-            return cgope.Candidates.from_lists(items, scores=scores, temperature=temperature)
 
-        log = cgope.Log(
-            *(self.shown, self.rewards, candidates(self.logged, 0.5)),
-            contexts=self.contexts,
-            item_features=self.features,
-            groups=self.groups,
-        )
-        return cgope.Replay(log, candidates(self.target, 2.0), cgope.Nearest())
+class Model(NamedTuple):
+    names: list
+    x: np.ndarray  # (events, items, columns)
+    theta: np.ndarray
+    penalty: np.ndarray
+    inverse: np.ndarray  # of H
+    h: np.ndarray
+    e: np.ndarray
+    v: np.ndarray
+    phi: float
 
 
-def random_dense(seed, n=400, n_items=12):
-    """Lists are ragged, and the last item is never logged. Even seeds have 0/1 rewards."""
-    rng = np.random.default_rng(seed)
-    contexts, features = rng.normal(size=(n, 2)), rng.normal(size=(n_items, 2))
-    scores = np.clip(rng.normal(size=(n, n_items)) + features[:, 0] / 2, -2, 2)
-
-    def policy(temperature, barred):
-        listed = (rng.random((n, n_items)) < 0.3) & ~barred
-        listed[np.arange(n), rng.integers(n_items - 1, size=n)] = True
-        weights = listed * np.exp(scores / temperature)
-        return weights / weights.sum(axis=1, keepdims=True)
-
-    logged, target = policy(0.5, np.arange(n_items) == n_items - 1), policy(2.0, np.False_)
-    shown = np.array([rng.choice(n_items, p=row) for row in logged])
-    means = expit(1.5 * scores[np.arange(n), shown] + contexts[:, 0] * features[shown, 1] - 1)
-    rewards = rng.normal(5 + 3 * means, 0.5) if seed % 2 else 1.0 * (rng.random(n) < means)
-    return Dense(logged, target, scores, contexts, features, shown, rewards, np.arange(n) // 2)
+def standard(world, column):
+    """The column on the page's scale, or None if it is constant."""
+    column = np.broadcast_to(column, world.logged.shape).astype(float)
+    shown = world.at_shown(column)
+    spread = max(shown.std(), np.ptp(shown) / 7)
+    return (column - shown.mean()) / spread if spread > 1e-12 else None
 
 
-def support(world):
-    """The capped weights, and the unsupported probability of each event and item."""
-    supported = np.minimum(world.target, np.sqrt(len(world.shown)) * world.logged)
-    return world.at_shown(supported) / world.at_shown(world.logged), world.target - supported
+def row_of(world, columns, penalty, times_k=False):
+    """One row of the table of columns, as {name: (column, penalty)}."""
+    kept = {name: z for name, one in columns.items() if (z := standard(world, one)) is not None}
+    return {name: (z, penalty * (len(kept) if times_k else 1)) for name, z in kept.items()}
 
 
-def rows(world):
-    """(events, items, columns), in the order of `Block`."""
-    n, n_items = world.logged.shape
-    x = (world.contexts - world.contexts.mean(axis=0)) * 12**0.5 / np.ptp(world.contexts, axis=0)
-    f = (world.features - world.features[world.shown].mean(axis=0)) * 12**0.5
-    f /= np.ptp(world.features, axis=0)
-
-    def opinions(policy):
-        lowest = np.where(policy > 0, world.scores, np.inf).min(axis=1, keepdims=True)
-        heights = (world.scores - lowest) * (policy > 0)
-        heights /= heights[policy > 0].mean()
-        counts = (policy > 0).sum(axis=0)
-        share = (counts + 0.5) / (n + 1)
-        of_items = [stats.norm.ppf(share), 3 * share**0.5, heights.sum(axis=0) / (counts + 2)]
-        return heights, [one - one[world.shown].mean() for one in of_items]
-
-    (old_heights, old_favourites), (heights, favourites) = map(opinions, world[:2])
-    in_lists = np.where(world.logged > 0, world.scores, np.nan)
-    shown_scores, counts = world.at_shown(world.scores), np.bincount(world.shown, minlength=n_items)
-    level = (world.scores - shown_scores.mean()) / shown_scores.std()
-    commonest = [item for item in np.argsort(-counts, kind="stable") if counts[item]]
-    of_event = [np.ones(n), *x.T, *(a * b for a, b in combinations_with_replacement(x.T, 2))]
-    of_event += [stats.zscore(np.nanstd(in_lists, 1)), stats.zscore(np.nanmean(in_lists, 1))]
-    of_event += [support(world)[1].sum(axis=1)]
-    columns = [
-        *(one[:, None] for one in of_event),
-        *(*f.T, *f.T**2, *favourites, *old_favourites),
-        *(np.outer(a, b) for a in x.T for b in f.T),
-        *(10.0 * (np.arange(n_items) == item) for item in commonest),
-        *[0.0] * (100 - len(commonest)),
-        *(world.target > 0, heights, old_heights),
-        *(level, np.clip(level, -2, 2) ** 2 / 2, np.clip(level, -1, 1)),
-    ]
-    return np.stack([np.broadcast_to(one, (n, n_items)) for one in columns], axis=2)
+def fit(world, y, columns):
+    t, columns = world.slot_weights, {"constant": (np.ones(world.logged.shape), 0), **columns}
+    x = np.stack([z for z, _ in columns.values()], axis=2)
+    rows, mean = world.at_shown(x), y.sum() / t.sum()
+    phi_0 = np.sum((y - t * mean) ** 2) / (mean * (1 - mean) * t.sum())
+    penalty = phi_0 * np.diag([one for _, one in columns.values()])
+    theta = logit(mean) * np.eye(len(columns))[0]
+    for _ in range(12):
+        h = expit(rows @ theta)
+        e, v = y - t * h, t * h * (1 - h)
+        inverse = np.linalg.inv(rows.T * v @ rows + penalty)
+        theta = theta + inverse @ (rows.T @ e - penalty @ theta)
+    return Model([*columns], x, theta, penalty, inverse, expit(x @ theta), e, v, e @ e / v.sum())
 
 
-def reading(world, centre, penalty):
-    """The value on the scale of y, each event's term, its implied weight, and the predictions."""
-    y = (world.rewards - world.rewards.min()) / np.ptp(world.rewards)
-    used, n = penalty > 0, len(y)
-    design, centre, penalty = rows(world)[:, :, used], centre[used], penalty[used]
-    shown, (weights, _) = world.at_shown(design), support(world)
-
-    def predicted(theta):
-        return expit(logit(y.mean()) + design @ theta)
-
-    def gradient(theta):
-        return penalty * (theta - centre) - (y - world.at_shown(predicted(theta))) @ shown
-
-    def modelled(theta):
-        h = predicted(theta)
-        return np.mean((world.target * h).sum(axis=1) - weights * world.at_shown(h))
-
-    theta = optimize.root(gradient, np.zeros(len(penalty)), tol=1e-12).x
-    hessian, gap = (optimize.approx_fprime(theta, one, 1e-7) for one in (gradient, modelled))
-    implied = weights + n * shown @ np.linalg.solve(hessian, gap)
-    h = predicted(theta)
-    parameters = np.trace(np.linalg.solve(hessian, hessian - np.diag(penalty)))
-    residuals = (y - world.at_shown(h)) * np.sqrt(n / (n - parameters))
-    terms = (world.target * h).sum(axis=1) + implied * residuals
-    return modelled(theta) + np.mean(weights * y), terms, implied, h
+def mean_over(values, where):
+    return np.where(where, values, 0).sum(axis=1) / np.maximum(where.sum(axis=1), 1)
 
 
-def departure(world, h, penalty):
-    """A function of the level. `h` has the predictions of the model of the features."""
-    y = (world.rewards - world.rewards.min()) / np.ptp(world.rewards)
-    x = np.column_stack([np.ones(len(y)), world.at_shown(rows(world))[:, -3]])
-
-    def fit(logits, weights, x):
-        def gradient(line):
-            return penalty * line - (weights * (y - expit(logits + x @ line))) @ x
-
-        return optimize.root(gradient, np.zeros(x.shape[1]), tol=1e-12).x
-
-    pooled, masses = logit(world.at_shown(h)), support(world)[1].sum(axis=1)
-    pooled = pooled + x @ fit(pooled, 1, x)
-    local = fit(pooled, masses * masses.sum() / (masses**2).sum(), x)
-    return lambda level: local @ [1, level] - fit(pooled, 1, x[:, :1])[0]
+def from_shared_items(world):
+    """The logged log-probability, centred in its list and carried over to the target's."""
+    in_old, in_new = world.logged > 0, world.target > 0
+    old, new = np.log(np.where(in_old, world.logged, 1)), np.log(np.where(in_new, world.target, 1))
+    old, shared = old - mean_over(old, in_old)[:, None], in_old & in_new
+    a, b = (one - mean_over(one, shared)[:, None] for one in (old, new))
+    tied = a[shared] @ b[shared] / (b[shared] @ b[shared]) * b + mean_over(old, shared)[:, None]
+    linked = shared.any(axis=1, keepdims=True)
+    usual = tied[linked & in_new & ~in_old].mean()
+    return np.where(in_old, old, tied + ~linked * (usual - mean_over(tied, in_new)[:, None]))
 
 
-def std_error(terms, groups):
-    totals = [sum(terms[groups == group] - terms.mean()) for group in set(groups)]
-    return np.std(totals, ddof=1) * np.sqrt(len(totals)) / len(terms)
+def ranker(world, y):
+    """The ranker's score if the reward follows it, and the sure slope."""
+    if world.evidence == "none":
+        return None, 0
+    score = world.scores if world.evidence == "scores" else from_shared_items(world)
+    shown = world.at_shown(score)
+    small = fit(world, y, {"score": ((score - shown.mean()) / shown.std(), 0.01)})
+    slope, error = abs(small.theta[1]), np.sqrt(small.phi * small.inverse[1, 1])
+    return (score, slope - 2 * error) if slope > 3 * error else (None, 0)
+
+
+def columns_of(world, score):
+    is_shown = np.arange(world.logged.shape[1]) == world.shown[:, None]
+    entries = (1 * is_shown + (world.target > 0)) * (1 * world.in_logged + world.in_target)
+    columns = {}
+    if score is not None:
+        columns |= row_of(world, {"score": score}, 0.01)
+    for name, ranks in world.ranks.items():
+        filled = np.nan_to_num(ranks, nan=3 * np.nanmax(ranks[entries > 0]))
+        columns |= row_of(world, {f"rank: {name}": np.log(filled)}, LAMBDA)
+    features = {}
+    for name, values in world.features.items():
+        mean = np.nanmean(values.ravel().repeat(entries.ravel()))
+        features[f"feature: {name}"] = np.nan_to_num(values, nan=mean)
+        features[f"feature: {name} is missing"] = np.isnan(values)
+    context = {f"context: {name}": values[:, None] for name, values in world.context.items()}
+    items = {f"item: {name}": values for name, values in world.items.items()}
+    for block in features, context, items:
+        columns |= row_of(world, block, LAMBDA, times_k=True)
+    if score is None:
+        own = np.log(world.target + ~world.in_target) if world.scores is None else world.scores
+        lowest = np.where(world.in_target, own, np.inf).min(axis=1, keepdims=True)
+        columns |= row_of(world, {"height": (own - lowest) * world.in_target}, LAMBDA)
+        if not world.items:
+            codes = np.arange(world.logged.shape[1])
+            columns |= row_of(world, {f"item id: {a}": codes == a for a in codes}, LAMBDA)
+    return columns
+
+
+def with_new_share(world, y, score, u, kappa):
+    """The model, which keeps the columns of the new share if they matter."""
+    columns, share = columns_of(world, score), u.sum(axis=1, keepdims=True)
+    extra = {"new share": share}
+    if score is not None:
+        extra["score x new share"] = (share - share.mean()) * (score - world.at_shown(score).mean())
+    full = fit(world, y, columns | row_of(world, extra, LAMBDA))
+    first = 1 + len(columns)
+    moved = full.x[:, :, first:] @ full.theta[first:]
+    matters = abs(np.average(moved, weights=world.slot_weights[:, None] * u)) >= 0.3 * kappa
+    return full if matters else fit(world, y, columns)
+
+
+def spread_between_items(world, y, model, flags):
+    h = expit(world.at_shown(model.x)[:, ~flags] @ model.theta[~flags])
+    t = world.slot_weights
+
+    def over_pairs(values):
+        cells = np.zeros((world.logged.shape[1], world.groups.max() + 1))
+        np.add.at(cells, (world.shown, world.groups), values)
+        return np.sum(cells.sum(axis=1) ** 2) - np.sum(cells**2)
+
+    return np.clip(over_pairs(y - t * h) / over_pairs(t * h * (1 - h)), 0, 4)
+
+
+def chance(world, model, terms, implied, further):
+    """The half-width C."""
+    n = len(terms)
+    totals = np.bincount(world.groups, terms - terms.mean())
+    size = len(totals)
+    observed = totals @ totals * size / (size - 1) / n**2
+    variance = max(observed, model.phi * implied**2 @ model.v / n**2) + further
+    z, skewness = stats.t.ppf(0.975, size - 1), np.sum(totals**3) / (totals @ totals) ** 1.5
+    return (z + abs(skewness) * (2 * z**2 + 1) / 6) * np.sqrt(variance)
+
+
+def verdict(world):
+    """The value, the lift and their intervals; the coefficients; and the allowance's quantities."""
+    n, t = len(world.shown), world.slot_weights
+    least, span = (world.rewards / t).min(), np.ptp(world.rewards / t)
+    least, span = (0, 1) if np.isin(world.rewards, (0, 1)).all() else (least, span)
+    y = (world.rewards - t * least) / span
+    mean = y.sum() / t.sum()
+    kappa = min(1, (y / t).std() / (2 * mean * (1 - mean)))
+
+    logged = np.where(world.logged < 0.01 / n, 0, world.logged)
+    s = np.minimum(world.target, np.sqrt(n) * logged)
+    u, w = world.target - s, world.at_shown(s) / world.at_shown(logged)
+    mass = t[:, None] * u / n
+    m = mass.sum()
+
+    score, beta = ranker(world, y)
+    model = with_new_share(world, y, score, u, kappa)
+    h, e, rows = model.h, model.e, world.at_shown(model.x)
+    direct = t * (world.target * h).sum(axis=1)
+    value = np.mean(direct + w * e)
+
+    g = np.einsum("ia,iak->k", t[:, None] * world.target * h * (1 - h), model.x) / n
+    step = model.inverse @ (g - (w * model.v) @ rows / n)
+    implied = w + n * rows @ step
+    p = len(g) - np.trace(model.penalty @ model.inverse)
+    terms = direct + implied * e / np.sqrt(1 - p / n)
+    h_bar = np.average(h, weights=mass)
+    flags = np.array([name.startswith("item id") for name in model.names])
+    unflagged = [f"item id: {a}" not in model.names for a in range(h.shape[1])]
+    by_item = (mass * h * (1 - h)).sum(axis=0)[unflagged]
+    further = model.phi * (m * h_bar * (1 - h_bar) / n + step @ model.penalty @ step)
+    further += spread_between_items(world, y, model, flags) * by_item @ by_item
+
+    fresh = mass[~world.in_logged].sum() / m
+    far = abs(logit(h_bar) - logit(mean)) / kappa
+    unranked = mass[np.isnan([*world.ranks.values(), h * np.nan]).all(axis=0)].sum() / m
+    blind = max(0, 1 - 4 * beta / kappa) * (2 if world.evidence != "none" and score is None else 1)
+    tau = np.hypot((1 + (K - 1) * unranked) * np.hypot(C1 * fresh, C2 * far), C3 * blind)
+    allowance = m * abs(expit(logit(h_bar) + np.array([-1.96, 1.96]) * kappa * tau) - h_bar)
+
+    offers = (world.target > 0)[np.unique(world.requests, return_index=True)[1]].sum(axis=0)
+    doubted = ~world.in_logged.any(axis=0) & ((world.target.sum(axis=0) >= 3) | (offers >= 10))
+    loss = 0 if world.trusted else (mass * h)[:, doubted].sum()
+
+    def interval(centre, terms, implied):
+        below, above = np.hypot(chance(world, model, terms, implied, further), allowance)
+        return span * np.array([centre, centre - below - loss, centre + above])
+
+    return {
+        "value": least * t.mean() + interval(value, terms, implied),
+        "lift": interval(value - y.mean(), terms - y, implied - 1),
+        "coefficients": dict(zip(model.names[1:], model.theta[1:], strict=True)),
+        "parts": {"fresh": fresh, "far": far, "unranked": unranked, "blind": blind, "loss": loss},
+    }

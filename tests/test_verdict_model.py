@@ -1,144 +1,172 @@
-"""The models behind the recommended value, against their dense twin."""
+"""The recommended value and its intervals, against a dense twin written from the documentation."""
 
 import dense_twin as twin
 import numpy as np
+import pandas as pd
 import pytest
-from cgope.verdict.facts import describe
-from cgope.verdict.model.basis import Basis, item_tables
-from cgope.verdict.model.sample import Sample
-from cgope.verdict.model.scale import Scale
-from cgope.verdict.study import study
-from hypothesis import given, settings
-from scipy.special import expit, logit
-from worlds import seeds
+from scipy.special import expit
 
 import cgope
-from cgope.data.log import with_candidates
-from cgope.verdict import levels, sampling, support, tuning
-from cgope.verdict.assess import Settings, assess
-from cgope.verdict.cuts import WHOLE
-from cgope.verdict.model import posterior
+from cgope.verdict import sampling, totals
 from cgope.verdict.parts import MAIN, InMemory, Part
-from cgope.verdict.settings import FROM_ARRAYS
 
-QUICK = Settings({"IPS": cgope.estimators.ips})
-
-
-def studied(target):
-    facts = describe(InMemory(Part({"target": target})), QUICK, FROM_ARRAYS)
-    return facts, study("target", facts, QUICK, FROM_ARRAYS)
+N_ITEMS = 24
 
 
-def recommended(target):
-    return assess({"target": target}, QUICK)["target"].recommended
+def random_world(
+    seed,
+    n=1500,
+    *,
+    evidence="scores",
+    reward="click",
+    slope=1.0,
+    slots=(),
+    extras=(),
+    unlike=False,
+    trusted=True,
+):
+    """The dense world, and the arguments of `evaluate`. The last item is never logged."""
+    rng, shape = np.random.default_rng(seed), (n, N_ITEMS)
+    context, items = rng.normal(size=(n, 2)), rng.normal(size=(N_ITEMS, 2))
+    scores, hidden = rng.normal(size=shape) + items[:, 0] / 2, rng.normal(size=shape)
 
+    def some(size, keys):
+        return keys.argsort(axis=1).argsort(axis=1) < size
 
-@settings(max_examples=5)
-@given(seeds)
-def test_support_and_rows(seed):
-    world = twin.random_dense(seed)
-    target = world.replay()
-    (facts, own), events = studied(target), np.arange(len(world.shown))
-    found, where = own.view.support, support.whereabouts(target, facts.tallies.showings, events)
-    weights, unsupported = twin.support(world)
-    assert found.weights == pytest.approx(weights)
-    assert found.unsupported == pytest.approx(unsupported.sum(axis=1))
-    assert where.by_item == pytest.approx(unsupported.mean(axis=0))
-    assert where.never_logged == pytest.approx(world.target[:, -1].mean())
-    each = (world.target - unsupported) / np.where(world.logged > 0, world.logged, 1)
-    mean = (world.logged * each).sum(axis=1)
-    assert found.variances == pytest.approx((world.logged * each**2).sum(axis=1) - mean**2)
-    design = own.modelling[MAIN].rule.design
-    items = item_tables(facts.sample.shared.columns)(design)
-    basis, rows = Basis(own.view, design, items), world.at_shown(twin.rows(world))
-    np.testing.assert_allclose(basis.shown(events), rows, atol=1e-10)
-    coefficients = np.random.default_rng(seed).normal(size=(2, rows.shape[1]))
-    np.testing.assert_allclose(basis.times(coefficients, events), coefficients @ rows.T, atol=1e-9)
+    old = some(rng.integers(5, 9, (n, 1)), rng.random(shape) + (np.arange(N_ITEMS) == N_ITEMS - 1))
+    new = some(rng.integers(5, 9, (n, 1)), rng.random(shape) - 0.2 * old - 0.1 * hidden)
+    changed = rng.random((n, 1)) < (0.3 if unlike else 1)
+    new = np.where(changed, new, old)
+    own = rng.normal(size=shape) + hidden if evidence == "none" else scores
+    logits = slope * scores + 0.5 * hidden + 0.4 * context[:, :1] + 0.3 * items[:, 1] - 1.5
+    appeal = expit(logits - 2 * unlike * changed)
 
+    def policy(listed, values, temperature):
+        if slots:
+            places = np.where(listed, -values, np.inf).argsort(axis=1).argsort(axis=1)
+            weights = np.pad(slots, (0, N_ITEMS))[places]
+        else:
+            weights = listed * np.exp(values / temperature)
+        return weights / weights.sum(axis=1, keepdims=True)
 
-@pytest.mark.parametrize("seed", range(4))
-def test_the_value_its_error_and_its_allowance(seed):
-    world = twin.random_dense(seed)
-    target, low, span = world.replay(), world.rewards.min(), np.ptp(world.rewards)
-    modelling, y = studied(target)[1].modelling[MAIN], (world.rewards - low) / span
-    models = dict(zip(modelling.models.recipes, modelling.models.posteriors, strict=True))
-    dense = {
-        name: twin.reading(world, m.centre, m.penalty)
-        for name, m in models.items()
-        if name != "proxies"
+    logged, target = policy(old, scores, 0.7), policy(new, own, 1.5)
+    if slots:
+        requests, shown = np.arange(n).repeat(len(slots)), (-logged).argsort()[:, : len(slots)]
+        shown, t = shown.ravel(), np.tile(slots, n)
+    else:
+        requests, t = np.arange(n), np.ones(n)
+        shown = (logged.cumsum(axis=1) < rng.random((n, 1))).sum(axis=1)
+    means = t * appeal[requests, shown]
+    rewards = 1.0 * (rng.random(len(t)) < means)
+    if reward == "rating":
+        rewards = rng.normal(5 + 3 * means, 0.5)
+    elif reward == "revenue":
+        rewards *= rng.lognormal(2, 0.8, len(t))
+
+    ranks, features, in_old, in_new = {}, {}, {}, {}
+    if "ranks" in extras:
+        for name, listed, columns in ("former", old, in_old), ("added", new, in_new):
+            places = (rng.normal(size=shape) - hidden).argsort(axis=1).argsort(axis=1) + 1.0
+            ranks[name] = columns[name] = np.where(listed & (places <= 12), places, np.nan)
+    if "features" in extras:
+        for name, gaps in ("similarity", 0.3), ("age", 0):
+            given = (old | new) & (rng.random(shape) >= gaps)
+            values = np.where(given, hidden + rng.normal(size=shape), np.nan)
+            features[name] = in_old[name] = in_new[name] = values
+    if not slots:
+        in_old["probability"], in_new["probability"] = logged, target
+    if evidence == "scores":
+        in_old["score"] = in_new["score"] = scores
+
+    def table(listed, columns):
+        request, item = np.nonzero(listed)
+        values = {name: one[listed] for name, one in columns.items()}
+        return pd.DataFrame({"request_id": request, "item_id": item, **values})
+
+    context = dict(zip("xy", context[requests].T, strict=True)) if "context" in extras else {}
+    items = dict(zip(("price", "size"), items.T, strict=True)) if "items" in extras else {}
+    groups = requests // 3 if "groups" in extras else requests
+    events = {"request_id": requests, "item_id": shown, "reward": rewards, "user_id": groups}
+    arguments = {
+        "events": pd.DataFrame(events | context),
+        "logged": table(old, in_old),
+        "targets": {"new": table(new, in_new)},
+        "items": {"item_id": np.arange(N_ITEMS), **items} if items else None,
+        "context": [*context],
+        "source_ranks": [*ranks],
+        "candidate_features": [*features],
+        "trust_new_items": trusted,
+        "estimators": ["IPS"],
     }
-    result = assess({"target": target}, QUICK)["target"]
-    best = result.recommended
-    for name, (value, *_) in dense.items():
-        assert best.choice["readings"][name]["value"] == pytest.approx(low + span * value, abs=2e-4)
-
-    value, terms, _, h = (
-        (a + b) / 2 for a, b in zip(dense["scores"], dense["ranker"], strict=True)
+    if slots:
+        arguments["events"]["position"] = np.tile(np.arange(len(slots)) + 1, n)
+        arguments |= {"position_weights": slots, "temperature": 0, "logged_temperature": 0}
+    else:
+        arguments["events"]["propensity"] = logged[requests, shown]
+    world = twin.Dense(
+        *(one[requests] for one in (logged, target, old, new)),
+        *(shown, rewards, t, requests, groups, evidence),
+        scores[requests] if evidence == "scores" else None,
+        *({name: one[requests] for name, one in some.items()} for some in (ranks, features)),
+        *(context, items, trusted),
     )
-    assert best.value == pytest.approx(low + span * value, abs=2e-4)
-    error = span * twin.std_error(terms, world.groups)
-    assert result.blend.std_error == pytest.approx(error, rel=2e-3)
-
-    unsupported, level = twin.support(world)[1], twin.rows(world)[:, :, -3]
-    mass, mean = unsupported.sum(axis=1).mean(), np.average(h, weights=unsupported)
-    assert best.tipping_point.estimated == pytest.approx(low + span * mean, abs=5e-4)
-    unit = min(y.std() / (2 * y.mean() * (1 - y.mean())), 1)
-    unseen = (unsupported / (1 + world.logged.sum(axis=0))).sum() / unsupported.sum()
-    strength = min(models["ranker"].coefficients[-3] / unit / tuning.STRONG_SLOPE, 1)
-    worse, better = (
-        strength * np.array(tuning.WITH_ONE_RANKER)
-        + (1 - strength) * np.array(tuning.WITHOUT_LEVELS)
-        + unseen * np.array(tuning.UNSEEN)
-    )
-    poor = np.clip(-np.average(level, weights=unsupported), 0, tuning.MOST_POOR)
-    rejected = logit(mean) - logit(mean - max(value - dense["rejection"][0], 0) / mass)
-    signs = (rejected + max(models["scores"].coefficients[-6], 0)) / unit
-    worse += tuning.UNSEEN_AND_POOR * unseen * poor
-    worse += min(tuning.REJECTION_WEIGHT * signs, tuning.MOST_FOR_REJECTION)
-    below = max(mass * (mean - expit(logit(mean) - unit * worse)), value - dense["scores"][0])
-    above = max(mass * (expit(logit(mean) + unit * better) - mean), dense["scores"][0] - value)
-    features = models["proxies"]
-    line = twin.departure(
-        world, twin.reading(world, features.centre, features.penalty)[3], features.dispersion / 4
-    )
-    logits = line(np.average(level, weights=unsupported))
-    assert modelling.readings[WHOLE].local == pytest.approx(logits, abs=1e-3)
-    shifts = dense["requests"][0] - dense["scores"][0], mass * (expit(logit(mean) + logits) - mean)
-    below, above = max(below, below / 2 - min(shifts)), max(above, above / 2 + max(shifts))
-    parts = best.parts["value"]
-    found = parts.extrapolation_below, parts.extrapolation_above
-    assert found == pytest.approx((span * below, span * above), rel=5e-3)
+    return world, arguments
 
 
-def test_the_evidence_finds_each_blocks_variance():
-    rng = np.random.default_rng(0)
-    rows = np.column_stack([np.ones(8000), rng.normal(size=(8000, 60))])
-    theta = np.concatenate([[-1], rng.normal(0, 0.15, 30), np.zeros(30)])
-    y = 1.0 * (rng.random(8000) < expit(rows @ theta))
-    whole = Sample(Scale.of(y), y, np.ones(8000), np.arange(8000), np.ones(8000))
-    blocks = np.repeat([0, 1, 2], [1, 30, 30])
-    model = posterior.fit(rows, whole, blocks, {0: posterior.FREE})
-    assert model.prior[1] == pytest.approx(np.mean(theta[1:31] ** 2), rel=0.2)
-    assert model.prior[31] < model.prior[1] / 50
-    assert model.dispersion == pytest.approx(1, abs=0.03)
-    copies = Sample(whole.scale, *(np.tile(one, 3) for one in whole[1:]))
-    again = posterior.fit(np.tile(rows, (3, 1)), copies, blocks, {0: posterior.FREE})
-    assert again.std_error(1) == pytest.approx(model.std_error(1), rel=0.01)
+WORLDS = {
+    "softmax": {"extras": ("groups", "context", "items")},
+    "top three": {"slots": (1, 0.7, 0.5), "extras": ("ranks", "groups"), "n": 800},
+    "ratings": {"reward": "rating", "extras": ("context",)},
+    "revenue": {"reward": "revenue", "extras": ("groups", "ranks")},
+    "weak scores": {"slope": 0.25},
+    "probabilities": {"evidence": "shared_items"},
+    "no evidence": {"evidence": "none", "extras": ("groups",)},
+    "no evidence but items": {"evidence": "none", "extras": ("items",)},
+    "scores ignored": {"slope": 0},
+    "features": {"extras": ("features",)},
+    "unlike requests": {"unlike": True, "n": 3000},
+    "untrusted": {"trusted": False},
+}
 
 
-@pytest.mark.parametrize("seed", [0, 1])
-def test_fitting_on_a_sample_moves_the_value_by_less_than_its_error(seed, monkeypatch):
-    target = twin.random_dense(seed, n=6000).replay()
-    whole = recommended(target).parts["value"]
-    monkeypatch.setattr(tuning, "SAMPLE_EVENTS", 1000)
-    monkeypatch.setattr(tuning, "TESTED_EVENTS", 2000)
-    part = recommended(target).parts["value"]
+def recommended(arguments):
+    return cgope.evaluate(**arguments)["new"].recommended
+
+
+@pytest.mark.parametrize(("seed", "name"), list(enumerate(WORLDS)), ids=list(WORLDS))
+def test_the_value_the_lift_their_intervals_and_the_coefficients(seed, name):
+    world, arguments = random_world(seed, **WORLDS[name])
+    dense, best = twin.verdict(world), recommended(arguments)
+    found = {one["column"]: one["value"] for one in best.choice["coefficients"]}
+    assert found == pytest.approx(dense["coefficients"], abs=1e-5)
+    close = 5e-5 * (best.high - best.low)  # The page rounds the normal quantile to 1.96.
+    assert [best.value, best.low, best.high] == pytest.approx(dense["value"], abs=close)
+    assert [best.lift, best.lift_low, best.lift_high] == pytest.approx(dense["lift"], abs=close)
+
+    # Each world reaches the case that it is named for.
+    parts = dense["parts"]
+    assert best.choice["evidence"] == ("none" if name == "scores ignored" else world.evidence)
+    assert (parts["blind"] == 2) == (name == "scores ignored")
+    assert 0 < parts["blind"] < 1 or name != "weak scores"
+    assert "new share" in found or name != "unlike requests"
+    assert (parts["unranked"] < 0.9) == bool(world.ranks)
+    assert (parts["loss"] > 0) == (name == "untrusted")
+
+
+@pytest.mark.parametrize(("seed", "reward"), [(0, "click"), (1, "rating")])
+def test_fitting_on_a_sample_moves_the_value_by_less_than_its_error(seed, reward, monkeypatch):
+    arguments = random_world(seed, n=6000, reward=reward, extras=("context", "ranks"))[1]
+    whole = recommended(arguments).parts["value"]
+    monkeypatch.setattr(sampling, "SAMPLE_EVENTS", 1000)
+    for module in sampling, totals:
+        monkeypatch.setattr(module, "TESTED_EVENTS", 2000)
+    part = recommended(arguments).parts["value"]
     assert 0 < abs(part.value - whole.value) < (whole.sampling + whole.model) / 2
     assert part.sampling + part.model == pytest.approx(whole.sampling + whole.model, rel=0.15)
 
 
 def test_the_sample_keeps_rare_rewards(monkeypatch):
-    monkeypatch.setattr(tuning, "SAMPLE_EVENTS", 200)
+    monkeypatch.setattr(sampling, "SAMPLE_EVENTS", 200)
     lists = cgope.Candidates.from_lists([[0]], [[1.0]], index=[0] * 5000)
     log = cgope.Log([0] * 5000, np.arange(5000) % 500 == 0, lists)
     part = Part({"target": cgope.Replay(log, lists, cgope.Nearest())})
@@ -147,21 +175,21 @@ def test_the_sample_keeps_rare_rewards(monkeypatch):
     assert (len(weights), weights.sum()) == pytest.approx((200, 5000), rel=0.2)
 
 
-@settings(max_examples=10)
-@given(seeds)
-def test_shared_items_recover_the_scores_from_probabilities_alone(seed):
-    world = twin.random_dense(seed)
-    given, events = world.replay(), np.arange(400)
-    old, new = (
-        cgope.Candidates(one.offsets, one.items, one.probabilities)
-        for one in (given.log.candidates, given.candidates)
+def test_shared_items_recover_the_scores_from_probabilities_alone():
+    """They give the scores less their logged list's mean, wherever the lists share an item."""
+    world, arguments = random_world(0)
+    is_tied = (world.in_logged & world.in_target).any(axis=1)
+    centres = twin.mean_over(world.scores, world.in_logged)
+    logged, target = (
+        one.assign(score=one.score - centres[one.request_id])[is_tied[one.request_id]]
+        for one in (arguments["logged"], arguments["targets"]["new"])
     )
-    target = cgope.Replay(with_candidates(given.log, old), new, cgope.Nearest())
-    found, _ = levels.find_levels("target", target, pairs := levels.pair(target), None, False)
-    centres = np.nanmean(np.where(world.logged > 0, world.scores, np.nan), axis=1, keepdims=True)
-    expected = (world.scores - centres) / 0.5
-    lists = support.split_lists(target, events)[0]
-    tied = lists.repeat((world.logged * world.target).any(axis=1))
-    assert found.shown(pairs, None) == pytest.approx(world.at_shown(expected))
-    offered = found.slope * np.log(new.probabilities) + lists.repeat(found.offsets(pairs))
-    assert offered[tied] == pytest.approx(expected[world.target > 0][tied])
+    arguments["events"] = arguments["events"][is_tied]
+
+    def without(*columns):
+        old, new = (one.drop(columns=list(columns)) for one in (logged, target))
+        return recommended(arguments | {"logged": old, "targets": {"new": new}})
+
+    given, found = without(), without("score")
+    assert (given.choice["evidence"], found.choice["evidence"]) == ("scores", "shared_items")
+    assert (found.low, found.high) == pytest.approx((given.low, given.high))
