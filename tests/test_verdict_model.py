@@ -193,3 +193,32 @@ def test_shared_items_recover_the_scores_from_probabilities_alone():
     given, found = without(), without("score")
     assert (given.choice["evidence"], found.choice["evidence"]) == ("scores", "shared_items")
     assert (found.low, found.high) == pytest.approx((given.low, given.high))
+
+
+def test_a_coefficients_error_includes_the_luck_of_the_sample(monkeypatch):
+    arguments = random_world(0, n=6000)[1]
+    (whole,) = recommended(arguments).choice["coefficients"]
+    monkeypatch.setattr(sampling, "SAMPLE_EVENTS", 600)
+    (part,) = recommended(arguments).choice["coefficients"]
+    assert part["std_error"] == pytest.approx(10**0.5 * whole["std_error"], rel=0.2)
+
+
+def test_two_targets_share_in_a_segment_only_what_they_share_there():
+    arguments, other = (random_world(seed, n=3000, evidence="none")[1] for seed in (0, 1))
+    old, new = arguments["targets"]["new"], other["targets"]["new"]
+    new = pd.concat([new[new.request_id < 400], old[old.request_id >= 400]])
+    events = arguments.pop("events").assign(side=np.where(np.arange(3000) < 400, "a", "b"))
+    arguments |= {"targets": {"old": old, "new": new}, "baseline": "old"}
+    segments = cgope.evaluate(events, **arguments, by=["side"]).segments["side"]
+    changed, same = (segments[side].comparisons[0].lift for side in "ab")
+    alone = cgope.evaluate(events[:400], **arguments).comparisons[0].lift
+    assert changed.high - changed.low == pytest.approx(alone.high - alone.low, rel=0.3)
+    assert same.high - same.low < (changed.high - changed.low) / 10
+
+
+def test_a_source_that_ranks_no_shown_item_does_not_narrow_the_interval():
+    world, arguments = random_world(0)
+    without, new = recommended(arguments), arguments["targets"]["new"]
+    new["added"] = np.where(world.in_logged[new.request_id, new.item_id], np.nan, new.item_id + 1)
+    found = recommended(arguments | {"source_ranks": ["added"]})
+    assert (found.low, found.high) == pytest.approx((without.low, without.high))
