@@ -72,9 +72,16 @@ class Design:
     @property
     def sources(self) -> list[str]:
         """Those whose ranks vary among the shown items, so that the model has learned of them."""
-        own = self.families.get(RANK)
-        kept = [] if own is None else range(len(self.ranks)) if own.kept is None else own.kept
-        return [self.ranks[k].name for k in kept]
+        if (own := self.families.get(RANK)) is None:
+            return []
+        return [one.name for k, one in enumerate(self.ranks) if own.kept is None or k in own.kept]
+
+    @property
+    def line(self) -> Floats:
+        """(columns, 2): the coefficients that give the constant and the score."""
+        families = self.family_of_columns
+        is_score = families == (SCORE if self.scores else PREDICTION)
+        return np.column_stack([families == "constant", is_score]).astype(np.float64)
 
     @property
     def family_of_columns(self) -> np.ndarray:

@@ -17,7 +17,7 @@ def choice_of(
 ) -> dict[str, Any]:
     """`values` are by the model and by the score alone."""
     proxy = None if replay.log.item_features is None else replay.proxy
-    names = list(values)[: 1 + bool(fit.line[:, 1].any())]
+    names = list(values)[: 1 + bool(fit.design.line[:, 1].any())]
     return {
         "estimator": "blend",
         "evidence": fit.design.evidence.value,

@@ -218,7 +218,7 @@ def _apply(
     def times(*coefficients: Floats) -> Floats:
         return fit.design.linear(pair, np.column_stack(coefficients))(predicted.shown).T
 
-    *logits, score = times(model.coefficients, fit.score_alone, fit.line[:, 1])
+    *logits, score = times(model.coefficients, fit.score_alone, fit.design.line[:, 1])
     h, y = expit(logits), scale.scaled(pair.part.rewards[reward], slots)
     residuals, by_score = scale.span * (y - slots * h)
     earned, earned_by_score = scale.low * support.reach + scale.span * predicted.direct
