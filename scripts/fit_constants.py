@@ -24,8 +24,8 @@ from cgope.verdict import constants, design
 from cgope.verdict.allowance import Extrapolation, Z, allowance
 from cgope.verdict.constants import ALLOWANCE, Allowance
 
-PENALTIES = 50.0, 100.0, 200.0, 400.0, 800.0
-PENALTY_STRIDE = 7  # every so many of a family's runs choose the penalty
+PENALTIES = 50.0, 100.0, 200.0, 400.0
+PENALTY_STRIDE = 2  # every so many of a family's runs choose the penalty
 MISS = 0.035  # the interval score is that of an interval which misses so often
 TYPICAL_BIAS = 0.3  # in logits; with the standard error, it is the unit of a run's score
 RANKS, SCORES = "everyday changes with ranks", "everyday changes with scores alone"
@@ -45,9 +45,9 @@ class Study(NamedTuple):
 
 
 STUDIES = [
-    *(Study("calibration_everyday", 4, path) for path in EVERYDAY_DATA),
-    *(Study("calibration_swaps", 7, path, keys) for path, keys in SWAP_DATA.items()),
-    *(Study("calibration_slates", 5, path, keys + TOP_FIVES) for path, keys in SWAP_DATA.items()),
+    *(Study("calibration_everyday", 2, path) for path in EVERYDAY_DATA),
+    *(Study("calibration_swaps", 5, path, keys) for path, keys in SWAP_DATA.items()),
+    *(Study("calibration_slates", 3, path, keys + TOP_FIVES) for path, keys in SWAP_DATA.items()),
     Study("calibration", 1, repetitions=2),
 ]
 
