@@ -211,7 +211,8 @@ def verdict(world):
 
     fresh = mass[~world.in_logged].sum() / m
     far = abs(logit(h_bar) - logit(mean)) / kappa
-    unranked = mass[np.isnan([*world.ranks.values(), h * np.nan]).all(axis=0)].sum() / m
+    is_ranked = ~np.isnan([*world.ranks.values(), h * np.nan]).all(axis=0)
+    unranked = 1 - mass[is_ranked].sum() / m * world.at_shown(is_ranked).mean()
     blind = max(0, 1 - 4 * beta / kappa) * (2 if world.evidence != "none" and score is None else 1)
     tau = np.hypot((1 + (K - 1) * unranked) * np.hypot(C1 * fresh, C2 * far), C3 * blind)
     allowance = m * abs(expit(logit(h_bar) + np.array([-1.96, 1.96]) * kappa * tau) - h_bar)

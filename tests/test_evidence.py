@@ -106,12 +106,32 @@ def test_a_retrieval_score_is_evidence_too():
     [
         (lambda t: t.drop(columns="rank_new"), "no column 'rank_new'.*--source-ranks"),
         (lambda t: t.assign(rank_new=t.rank_new - 1), "'rank_new'.* is 0.*count from 1"),
+        (lambda t: t.assign(rank_new=1 + 1 / t.rank_new), "whole numbers.*--candidate-features"),
+        (lambda t: t.fillna({"rank_new": 999}), "'rank_new'.* is 999.*not listed"),
+        (lambda t: t.assign(rank_new=t.rank_new * np.inf), "must be finite"),
         (lambda t: t.assign(rank_new="top"), "'top' is not a number"),
     ],
 )
 def test_faulty_ranks_are_refused(change, message):
     with pytest.raises(cgope.InputError, match=message):
         SHOP.ask(target=change(SHOP.target))
+
+
+def test_ranks_count_for_less_where_the_shown_items_lack_them(ranked):
+    found = SHOP.ask(table(SHOP.before), SHOP.target.assign(rank_old=np.nan))
+    partly, fully = (one.best.parts["lift"].extrapolation_below for one in (found, ranked))
+    assert partly > 1.2 * fully
+
+
+@pytest.mark.parametrize("attention", [[1, 1, 1], [1, 0.6, 0.4]])
+def test_equal_position_weights_are_tested_too(attention):
+    rng = np.random.default_rng(0)
+    scores = rng.normal(-1.2, 0.7, (5000, 3))
+    shown = show(scores, 3)
+    log = events(shown, clicks(rng, expit(at(scores, shown)) * attention))
+    options = {"logged_temperature": 0, "position_weights": [1, 1, 1], "require": ["equivalent"]}
+    found = Answer(log, table(scores), table(scores, rank=places(-scores) + 1), **options)
+    assert found.passes if attention[-1] == 1 else found.is_withheld("position_mismatch")
 
 
 def test_a_source_that_saw_the_clicks():

@@ -132,7 +132,9 @@ def _tipping(result: Assessment, point: TippingPoint, mass: float, lift: Interva
         text += f", and {percent(point.mass)} beyond what the baseline gives them"
     low, high = result.reward_range or (-float("inf"), float("inf"))
     if not low <= point.break_even <= high:
-        return f"{text}. No reward of theirs from {low:g} to {high:g} would bring the lift to 0."
+        return (
+            f"{text}. No reward of theirs from {low:g} to {high:g} would bring the estimate to 0."
+        )
     doubt = (half_width(lift.low, lift.high) or 0) / point.mass
     text += (
         f". Their estimated reward is {rounded(point.estimated, doubt)}, and the lift would be "

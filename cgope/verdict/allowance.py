@@ -23,7 +23,7 @@ class Extrapolation(NamedTuple):
     logged: float  # the mean logged reward, on that scale
     unit: float  # as in `Scale`
     fresh: float  # the share that its request's logged list lacks
-    unranked: float  # and that for which no source's rank is known
+    unranked: float  # and that which the sources' ranks do not tie to the shown items
     slope: float  # the least that the reward's slope in the score plausibly is, in logits
     unrelated: float  # 1 if there are scores, and the reward shows no sign of following them
 

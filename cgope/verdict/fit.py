@@ -31,7 +31,7 @@ from .glm import Model, Outcomes, Scale
 from .offers import Batch, Offers, batches_of, few_events
 from .pair import Pair
 from .parts import MAIN
-from .positions import Tilt
+from .positions import Tilt, tilt_direction
 from .scores import Agreement, Evidence, ScoreScale, common_scale
 from .summary import Summary
 from .weighting import Fitted, Weighting, between_items, weightings_of
@@ -68,6 +68,7 @@ class Fit(NamedTuple):
     )
     terms: Floats = np.empty(0)  # per event of the uniform sample, with the model taken as given
     sources: Sequence[NewSource] = ()
+    shown_ranked: float = 0.0  # the share of the shown items that some source ranks
 
 
 def fit_models(summary: Summary, name: str) -> dict[str, Fit]:
@@ -83,8 +84,8 @@ def fit_models(summary: Summary, name: str) -> dict[str, Fit]:
         pair, settings.same_ranker and is_target, summary.is_deterministic()
     )
     batches = [Batch.of(pair, events) for events in batches_of(pair, few_events(pair))]
-    offered = [one.offered() for one in batches]
-    samples = [*offered, *(one.shown() for one in batches)]
+    offered, shown = [one.offered() for one in batches], [one.shown() for one in batches]
+    samples = [*offered, *shown]
     design = Design(
         scores=scores,
         ranks=features_of(settings.source_ranks, samples, are_ranks=True),
@@ -93,12 +94,12 @@ def fit_models(summary: Summary, name: str) -> dict[str, Fit]:
         has_periods=pair.log.loggers is not None and not settings.side_by_side,
     )
     sources = [_new_source(name, offered) for name in settings.source_ranks]
-    return {
-        reward: _fit(summary, pair, design, reward, own.own_model and is_target, offered)._replace(
-            agreement=agreement, sources=sources
-        )
-        for reward, own in summary.by_reward.items()
-    }
+    fits = {}
+    for reward, own in summary.by_reward.items():
+        fit = _fit(summary, pair, design, reward, own.own_model and is_target, offered)
+        ranked = 1 - np.concatenate([one.is_unranked(fit.design.sources) for one in shown]).mean()
+        fits[reward] = fit._replace(agreement=agreement, sources=sources, shown_ranked=ranked)
+    return fits
 
 
 def _fit(
@@ -123,8 +124,9 @@ def _fit(
     used = np.isin(families, ["constant", SLOTS, SCORE if design.scores else PREDICTION])
     score_alone[used] = glm.fit(rows[:, used], outcomes, design.penalty[used]).coefficients
     given = summary.position_weights
-    is_untested = given and not given.tested and np.ptp(outcomes.slots) > 0
-    tilt = _tilt(design, rows, fitted, outcomes) if is_untested else Tilt(0.0, 0.0)
+    tilt = Tilt(0.0, 0.0)
+    if given and not given.tested and len(given.values) > 1:
+        tilt = _tilt(design, rows, fitted, outcomes, tilt_direction(given.values))
     predicted = expit(rows @ model.coefficients)
     residuals = outcomes.y - outcomes.slots * predicted
     fit = Fit(design, outcomes.scale, model, score_alone, slope, has_scores and not slope, tilt, {})
@@ -191,8 +193,8 @@ def _shift_by_share(design: Design, model: Model, pair: Pair, few: list[Offers])
     return float(total / (sum(one.unsupported.sum() for one in few) or 1))
 
 
-def _tilt(design: Design, rows: Floats, pair: Pair, outcomes: Outcomes) -> Tilt:
-    """The model again, with a free column for the logarithm of the slot's weight.
+def _tilt(design: Design, rows: Floats, pair: Pair, outcomes: Outcomes, direction: Floats) -> Tilt:
+    """The model again, with a free column that has this value in each slot.
 
     The shown items' scores serve even if the target has none. Without them, the ranker's order
     alone makes the rewards fall, so only weights that fall too fast can be told.
@@ -202,7 +204,8 @@ def _tilt(design: Design, rows: Floats, pair: Pair, outcomes: Outcomes) -> Tilt:
         of_the_log = replace(design, scores=ScoreScale(Evidence.SCORES))
         design, shown, _ = _borne_out(of_the_log, pair, outcomes, least=0)
         rows = design.rows(pair, shown)
-    rows = np.column_stack([rows, np.log(outcomes.slots)])
+    assert pair.log.slates is not None
+    rows = np.column_stack([rows, direction[pair.log.slates.slots]])
     model = glm.fit(rows, outcomes, np.append(design.penalty, glm.FREE))
     h, exposure = expit(rows @ model.coefficients), outcomes.weights * outcomes.slots
     per_logit = exposure @ (h * (1 - h)) / (exposure @ h)  # in the rate's logarithm

@@ -25,7 +25,7 @@ from .checks.significance import FALSE_ALARM
 
 ESTIMATE = "estimate"
 MAX_POSITION_ERROR = 0.25  # of a weight's logarithm, past which a linear error bar fails
-MAX_TILT = 0.3
+MAX_TILT, MAX_TILT_IF_EQUAL = 0.3, 0.1
 MIN_POSITION_GAP = 0.1  # in that logarithm, the least contradiction that matters
 MAX_CELLS = 10_000_000  # of rewarded events by slots; past that, a sample of the requests serves
 PRIOR_PRECISION, NEWTON_STEPS = 0.01, 25  # in the weights' logarithms
@@ -55,13 +55,21 @@ class Tilt(NamedTuple):
     def errors(self, weights: Floats) -> Floats:
         """As `Slates.weight_errors`, such that an interval reaches the tilted weights' lift."""
         size = np.sqrt(max(self.size**2 - 4 * self.std_error**2, 0))
-        return np.log(weights)[:, None] * size / 1.96
+        return tilt_direction(weights)[:, None] * size / 1.96
+
+
+def tilt_direction(weights: Sequence[float] | Floats) -> Floats:
+    """The weights' logarithms. Equal weights have no power but 1, so 1 / k stands in for them."""
+    return np.log(weights if np.ptp(weights) else 1 / np.arange(1, len(weights) + 1))
 
 
 def tilted(tilt: Tilt, weights: PositionWeights | None) -> Caution | None:
-    if weights is None or abs(tilt.size) - 2 * tilt.std_error <= MAX_TILT:
+    if weights is None:
         return None
-    suggested = np.power(weights.values, 1 + tilt.size)
+    limit = MAX_TILT if np.ptp(weights.values) else MAX_TILT_IF_EQUAL
+    if abs(tilt.size) - 2 * tilt.std_error <= limit:
+        return None
+    suggested = weights.values * np.exp(tilt.size * tilt_direction(weights.values))
     return Caution(
         "position_mismatch",
         f"The position weights fall too {'fast' if tilt.size < 0 else 'slowly'}: items of like "

@@ -242,7 +242,7 @@ class Scope:
             scale.mean,
             scale.unit,
             means.fresh,
-            means.unranked,
+            1 - (1 - means.unranked) * fit.shown_ranked,
             fit.slope,
             1.0 * fit.is_unrelated,
         )
