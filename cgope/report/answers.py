@@ -40,7 +40,10 @@ READINGS = {
     ),
 }
 MOST_COEFFICIENTS = 12
-COEFFICIENTS = "An effect is in logits per standard deviation of its column, ± its standard error."
+COEFFICIENTS = (
+    "An effect is in logits per standard deviation of its column, ± its standard error. That of a "
+    "rank is below 0 if the source's favourites earn more."
+)
 MEANINGS = {
     "score": "The ranker's.",
     "rank": "Of its logarithm. Below 0, this source knows something that the ranker does not.",
