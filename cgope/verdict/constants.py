@@ -5,7 +5,7 @@ docs/recommended.md has the formulas in which they appear.
 
 from typing import NamedTuple
 
-PENALTY = 200.0  # on a column that is a family by itself, for a 0/1 reward
+PENALTY = 400.0  # on a column that is a family by itself, for a 0/1 reward
 
 
 class Allowance(NamedTuple):
@@ -17,4 +17,4 @@ class Allowance(NamedTuple):
     blind: float  # if the score says nothing of this reward
 
 
-ALLOWANCE = Allowance(fresh=0.2, far=0.12, unranked=1.65, blind=0.76)
+ALLOWANCE = Allowance(fresh=0.21, far=0.1, unranked=1.6, blind=0.74)
