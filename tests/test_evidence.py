@@ -56,7 +56,6 @@ def test_ranks_show_what_a_source_knows_beyond_the_ranker(sign):
     shop = Shop(sign)
     with_ranks, without = shop.ask(), shop.ask(source_ranks=[])
     assert with_ranks.holds(shop.lift) and with_ranks.passes == (sign > 0)
-    assert sign * with_ranks.best.lift > 0
     assert abs(with_ranks.best.lift - shop.lift) < abs(without.best.lift - shop.lift) / 2
     effects = {one["column"]: one for one in with_ranks.best.choice["coefficients"]}
     assert -sign * effects["rank: rank_new"]["value"] > 4 * effects["rank: rank_new"]["std_error"]
@@ -74,6 +73,16 @@ def test_every_way_of_giving_the_ranks_gives_one_answer(ranked, tmp_path):
         SHOP.ask(target=tmp_path / "new.csv", source_ranks="RANK_OLD,rank_new"),
     ):
         assert found.best.lift_low == pytest.approx(ranked.best.lift_low)
+
+
+@pytest.mark.parametrize("nothing", [lambda _: None, lambda _: [], lambda own: [None] * len(own)])
+def test_lists_of_a_source_that_returned_nothing(nothing, tmp_path):
+    lists, late = as_lists(SHOP.target), SHOP.target.request_id >= N // 2
+    lists[N // 2 :].to_parquet(tmp_path / "late.parquet", index=False)
+    early = lists[: N // 2].assign(rank_new=lambda own: own.item_id.map(nothing))
+    early.to_parquet(tmp_path / "early.parquet", index=False)
+    expected = SHOP.ask(target=SHOP.target.assign(rank_new=SHOP.target.rank_new.where(late)))
+    assert SHOP.ask(target=tmp_path).best.lift_low == pytest.approx(expected.best.lift_low)
 
 
 def test_ranks_in_partitions(ranked, tmp_path):

@@ -18,6 +18,7 @@ from tables import arrays, as_lists, example, read
 import cgope
 from cgope.tables.formats import files, json_lines
 from cgope.tables.formats.nested import entries_of
+from cgope.tables.formats.saving import save
 from cgope.tables.options import InputOptions
 from cgope.tables.requests import read_requests
 
@@ -64,7 +65,7 @@ LISTS = {
 }
 
 
-@pytest.mark.parametrize("pattern", ["", "*"])
+@pytest.mark.parametrize("pattern", ["", "*", "[pr]*"])
 @pytest.mark.parametrize(("listing", "name"), list(zip(LISTS, TABLES, strict=True)))
 def test_a_list_of_an_exports_files_is_no_data_and_shows_leftovers(
     tmp_path, listing, name, pattern
@@ -76,6 +77,18 @@ def test_a_list_of_an_exports_files_is_no_data_and_shows_leftovers(
     assert_same({name: tmp_path / pattern})
     (tmp_path / "retried").write_bytes(paths[0].read_bytes())
     assert_refused({name: tmp_path / pattern}, f"{listing.split('/')[0]} does not list .*retried")
+
+
+def test_files_that_databricks_overwrote_or_never_committed(tmp_path):
+    first, _ = in_two("events", tmp_path, ["part-0-tid-7-a", "part-1-tid-7-a"])
+    (tmp_path / "_started_7").touch()
+    (tmp_path / "_committed_7").write_text('{"added":["part-0-tid-7-a"],"removed":["older"]}')
+    (tmp_path / "_started_8").touch()
+    assert_same({"events": tmp_path})
+    for name in "older", "part-0-tid-8-a":
+        (tmp_path / name).write_bytes(first.read_bytes())
+        assert_refused({"events": tmp_path}, f"never committed, .*{name}")
+        (tmp_path / name).unlink()
 
 
 def test_an_orphan_in_one_partition_of_a_stream(tmp_path):
@@ -338,6 +351,29 @@ def test_dates_with_points_are_warned_of(clock):
 def test_duckdbs_infinite_date_is_the_latest():
     days = duckdb.sql("SELECT unnest(['2026-01-01', 'infinity', '2026-01-01', NULL, NULL])::DATE")
     assert context(pa.table(days)[0].combine_chunks())[0][:2] == [[0, 0], [1, 0]]
+
+
+def test_an_infinite_date_as_text_is_no_category():
+    with pytest.raises(cgope.InputError, match="'infinity' is not a time"):
+        context(["2026-01-01", "2026-01-02", "2026-01-03", "2026-01-03", "infinity"])
+
+
+def test_tags_that_pandas_saved_from_tuples():
+    tags = [("a", "b"), ("a",), ("b", "c"), ("a", "c"), ()]
+    assert "tags_as_categories" in context(list(map(str, tags)))[1]
+
+
+@pytest.mark.parametrize("word", ["NULL", "null", "nan", "None"])
+def test_a_missing_user_is_no_user(word):
+    events = with_column("events", ["a", "a", word, word, word], "user_id")
+    assert len(set(read(example() | {"events": events}).log.groups)) == 4
+
+
+@pytest.mark.parametrize(("values", "suffix"), [([{}], "parquet"), ([2**62], "jsonl")])
+def test_a_column_that_a_format_cannot_hold(tmp_path, values, suffix):
+    column = pa.array(values, pa.timestamp("us") if suffix == "jsonl" else None)
+    with pytest.raises(cgope.InputError, match="cannot be written in this format"):
+        save(pa.table({"x": column}), tmp_path / f"out.{suffix}")
 
 
 def test_a_day_that_does_not_exist_is_no_time():

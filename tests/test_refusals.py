@@ -117,7 +117,7 @@ REFUSALS = {
         "",
         "cut short",
     ),
-    "null group": ({"events": lambda t: t.assign(user="NULL")}, "--group user", "is NULL"),
+    "null group": ({"events": lambda t: t.assign(user="NULL")}, "--group user", "is missing"),
     "money when dropping": (
         {"events": put("reward", 0, "$12.50")},
         "--on-invalid drop",

@@ -112,8 +112,8 @@ def read_events(roles: Roles, options: InputOptions, weighted: bool) -> tuple[Ev
         users = users or groups
         faults.add(
             f"no {column}",
-            groups.among(NULL) == 0,
-            lambda e: f"{table.place(column, e)} is NULL; give such a request a group of its own",
+            groups.among(NULL) >= 0,
+            lambda e: f"{table.place(column, e)} is missing; give that request a group of its own",
         )
     propensities = None
     if weighted and "propensity" in roles.found:

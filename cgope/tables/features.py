@@ -313,7 +313,7 @@ def _holds_tags(table: Table, column: str, lists: pa.ChunkedArray) -> bool:
 
 def _joined_tags(labels: Collection[str]) -> str | None:
     """A label such as 'comedy,drama', if most that have several words share each with others."""
-    words = {label: set(re.split(r"\s*[,;| ]\s*", label)) for label in labels}
+    words = {label: set(re.findall(r"[^\s,;|(){}']+", label)) for label in labels}
     counts = Counter(word for own in words.values() for word in own)
     several = [label for label, own in words.items() if len(own) > 1]
     shared = [label for label in several if all(counts[word] > 1 for word in words[label])]

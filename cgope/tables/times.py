@@ -43,7 +43,8 @@ def times_of(table: Table, column: str, ids: Ids) -> Floats | None:
         return seconds[ids.codes]
     # A few dates among other words are categories, which times of day cannot be meant as.
     timed = np.append(pc.match_substring_regex(ids.labels, TIME), False) & ~np.isnan(seconds)
-    if timed[ids.codes].sum() <= stray.sum():
+    is_endless = np.append(pc.ends_with(lower, "infinity"), False)[ids.codes]  # as DuckDB writes
+    if timed[ids.codes].sum() <= stray.sum() and not is_endless[stray].all():
         return None
     row = int(stray.argmax())
     raise BadValues(

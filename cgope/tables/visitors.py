@@ -12,7 +12,7 @@ from .options import Roles
 from .table import BadValues, Ids, Table
 from .times import DATE, LOCAL_DATE, times_of
 
-NULL = pa.array(["NULL"])
+NULL = pa.array(["NULL", "null", "NaN", "nan", "None", "<NA>"])
 TIME_FIX = "write the times as numbers, or as in 2026-03-01T12:00Z"
 LATEST = 1e100  # no time, and too large to compute with
 
@@ -25,7 +25,7 @@ def keys_of(labels: pa.Array) -> np.ndarray:
 def users_of(table: Table, column: str, requests: Ids) -> Ids:
     """A request without a user is a user of its own."""
     users = table.ids(column, loosely=True)
-    if not (anonymous := (users.codes < 0) | (users.among(NULL) == 0)).any():
+    if not (anonymous := (users.codes < 0) | (users.among(NULL) >= 0)).any():
         return users
     # No id that was read starts with a space.
     own = pc.binary_join_element_wise("", requests.labels.cast(pa.string()), " ")

@@ -5,15 +5,17 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from ...data.batches import sorted_set
 from ...runtime.validation import InputError, Ints
 from ..events import Events
-from ..formats.arrow_types import list_sizes
+from ..formats.arrow_types import filled_out, list_sizes
 from ..invalid_requests import Faults
 from ..options import InputOptions, Roles
 from ..table import Ids, Table
 from .coding import Coder
+from .evidence import features_in
 from .masks import Masks
 
 
@@ -60,6 +62,7 @@ class Join:
             slots[(self._event_keys < 0) | (events.positions.codes < 0)] = -1
             self._slots = sorted_set(slots[slots >= 0])
             self.of_event, self.n_lists = _find(self._slots, slots), len(self._slots)
+        self._features = set(features_in(roles.table, options).values())
         self.unused_rows, self._any_key = 0, False
         self.n_rows = self.unmatched_rows = 0  # the latter have a key that no event has
         self.is_by_request = ours is events.requests
@@ -130,7 +133,12 @@ class Join:
         lists, sizes = {item: items}, list_sizes(items)
         unequal = np.zeros(len(table), dtype=bool)
         for column in others:
-            if (found := table.lists(column)) is None:
+            found = table.lists(column)
+            if column in self._features and found is None and np.isnan(table.numbers(column)).all():
+                found = pa.chunked_array([pa.nulls(len(table), pa.list_(pa.float64()))])
+            if column in self._features and found is not None:  # A source may return nothing.
+                found = filled_out(found, sizes)
+            if found is None:
                 if column == self._position:
                     continue
                 raise InputError(f"{table.place(column, 0)} must hold a list, since {item!r} does")

@@ -13,8 +13,10 @@ from ...runtime.validation import Ints
 LISTS = pa.ListType, pa.LargeListType, pa.FixedSizeListType
 LIST_VIEWS = pa.ListViewType, pa.LargeListViewType
 SMALL_BYTES = 2**31 - 1  # all that 32-bit offsets can address
-UNUSUAL = re.compile(r"_view\b|run_end_encoded|arrow\.json")  # in a type's name, at any depth
+# In a type's name, at any depth. Arrow breaks a list of nothing but nulls when it casts one.
+UNUSUAL = re.compile(r"_view\b|run_end_encoded|arrow\.json|list<\w*: null>")
 WIDER = {
+    pa.null(): pa.large_string(),
     pa.string(): pa.large_string(),
     pa.string_view(): pa.large_string(),
     pa.binary(): pa.large_binary(),
@@ -34,6 +36,16 @@ def with_entries(lists: pa.Array, entries: pa.Array) -> pa.Array:
     """Lists of the same sizes, which hold these instead."""
     offsets = np.append(0, list_sizes(lists).cumsum())
     return pa.LargeListArray.from_arrays(offsets, entries, mask=lists.is_null())
+
+
+def filled_out(lists: pa.ChunkedArray, sizes: Ints) -> pa.ChunkedArray:
+    """With so many nulls in the place of each empty or missing list."""
+    own = list_sizes(lists)
+    counts = np.where(own == 0, sizes, own)
+    is_added = np.repeat(own == 0, counts)
+    entries = pc.list_flatten(lists).take(pa.array((~is_added).cumsum() - 1, mask=is_added))
+    offsets = np.append(0, counts.cumsum())
+    return pa.chunked_array([pa.LargeListArray.from_arrays(offsets, entries.combine_chunks())])
 
 
 def with_names(read: Mapping[str, Any], names: Sequence[str], rows: int) -> pa.Table:

@@ -128,7 +128,9 @@ def _paths(entry: Any, label: str) -> list[Path]:
         if (log := folder / "_spark_metadata").is_dir():  # of structured streaming
             own = [path for path in paths if path.absolute().is_relative_to(folder)]
             _require_listed(own, _named_in(log.glob("[0-9]*")), log, label)
-    manifests = sorted(set(files) - set(paths))
+    beside = [one for folder in sorted(inner) for one in sorted(folder.iterdir())]
+    _require_committed(paths, beside, label)
+    manifests = [one for one in beside if MANIFEST.fullmatch(one.name) and one.is_file()]
     if (listed := _named_in(manifests)) & {path.name for path in paths}:
         _require_listed(paths, listed, manifests[0], label)
     if not paths:
@@ -157,6 +159,21 @@ def _require_listed(paths: list[Path], listed: set[str], where: Path, label: str
         raise InputError(
             f"{label}: {where} does not list {describe(others)}. A failed task or an earlier "
             "export leaves such files, and their rows would count twice; move them away"
+        )
+
+
+def _require_committed(paths: list[Path], beside: list[Path], label: str) -> None:
+    """Databricks leaves the files of failed jobs, and those that it has overwritten."""
+    commits = [one for one in beside if one.name.startswith("_committed_")]
+    started = {one.name.split("_")[-1] for one in beside if one.name.startswith("_started_")}
+    failed = started - {one.name.split("_")[-1] for one in commits}
+    removed = b"".join(one.read_bytes().partition(b'"removed"')[2] for one in commits)
+    names = set(re.findall(r'[^"/]+', unquote(removed)))
+    stale = [p for p in paths if p.name in names or failed & {*re.findall(r"tid-(\d+)", p.name)}]
+    if stale:
+        raise InputError(
+            f"{label}: Databricks has overwritten, or never committed, {describe(stale)}. Their "
+            "rows would count twice; run VACUUM, or move them away"
         )
 
 

@@ -14,7 +14,7 @@ from .delimited import BLOCK_BYTES, HEAD_BYTES, read_csv
 from .frames import slices
 from .json_lines import read_json_lines
 
-COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
+COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".zstd": "zstd", ".lz4": "lz4"}
 JSON_SUFFIXES = {".jsonl", ".ndjson", ".json"}
 BINARY = PARQUET_MAGIC, FILE_MAGIC, STREAM_MAGIC
 BINARY_SUFFIXES = {".parquet", ".feather", ".arrow"}

@@ -34,6 +34,15 @@ def format_of(path: Path) -> tuple[str, str | None]:
 
 def save(table: pa.Table, path: Path, decimal: str = ".") -> int:
     """Return how many CSV cells got a leading space, so that no spreadsheet runs them."""
+    try:
+        return _save(table, path, decimal)
+    except (OverflowError, pa.ArrowNotImplementedError) as error:
+        raise InputError(
+            f"{path}: a column cannot be written in this format ({error}); choose another"
+        ) from None
+
+
+def _save(table: pa.Table, path: Path, decimal: str) -> int:
     (suffix, compression), guarded = format_of(path), 0
     with atomically(path) as scratch, pa.output_stream(str(scratch), compression) as stream:
         if suffix == ".parquet":
