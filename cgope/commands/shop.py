@@ -18,7 +18,7 @@ ITEM_IDS = np.array([f"sku-{number:04d}" for number in range(N_ITEMS)])
 SOURCE_RANKS = "rank_rated", "rank_taste"  # in the old generator's list, and in the new one's
 POSITION_WEIGHTS = np.array([1, 0.7, 0.5, 0.4, 0.3])
 LOGGED_TEMPERATURE, TEMPERATURE = 2.0, 0.7
-SHARE, EXPLORING_REQUESTS = 0.05, 9_700  # what `cgope plan` advises in docs/plan.md
+SHARE, EXPLORING_REQUESTS = 0.05, 12_000  # what `cgope plan` advises in docs/plan.md
 
 
 class Requests(NamedTuple):
