@@ -3,6 +3,7 @@
 import inspect
 import json
 import pickle
+import re
 import shutil
 import subprocess
 import sys
@@ -74,9 +75,14 @@ def test_a_target_in_a_stored_config_takes_its_keys_and_needs_no_other(path, key
     assert needed <= {*keys, "log", "target", "features"}
 
 
+def promised(keys):
+    """The names of the readings are no part of the format."""
+    return {re.sub(r"readings\.\w+", "readings.NAME", key) for key in keys}
+
+
 def test_the_reports_keys_and_the_estimators_values():
     now, then = surface.example_report(), released("example")
-    assert set(surface.keys_of(then)) <= set(surface.keys_of(now))
+    assert promised(surface.keys_of(then)) <= promised(surface.keys_of(now))
     assert now["format_version"] == 1
     for name, figures in then["targets"][0]["estimates"].items():
         assert now["targets"][0]["estimates"][name] == pytest.approx(figures, abs=1e-6)
@@ -84,7 +90,7 @@ def test_the_reports_keys_and_the_estimators_values():
 
 def test_the_keys_of_learns_report(tmp_path):
     now = surface.keys_of(surface.learn_report(tmp_path))
-    assert set(released("learn_keys")["keys"]) <= set(now)
+    assert promised(released("learn_keys")["keys"]) <= promised(now)
 
 
 def test_results_folders_redraw(tmp_path):

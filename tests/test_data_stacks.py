@@ -114,10 +114,11 @@ def test_partition_folders_become_columns(tmp_path, expected, writer):
     for name, table in plain().items():
         WRITERS[writer](table, tmp_path / name, keys[name])
     folders = {name: tmp_path / name for name in keys}
-    assert arrays(read(folders, **CONTEXT)) == expected
+    options = CONTEXT | {"item_features": ["formality", "kind", "price"]}  # A folder's comes last.
+    assert arrays(read(folders, **options)) == expected
     for form in (lambda path: path / "*", lambda path: sorted(path.glob("*=*"))[::-1]):
         others = {name: form(folders[name]) for name in ("events", "logged", "new")}
-        assert arrays(read(folders | others, **CONTEXT)) == expected
+        assert arrays(read(folders | others, **options)) == expected
 
 
 def test_the_files_of_one_partition_are_a_source(tmp_path):

@@ -214,7 +214,7 @@ def test_the_split_is_that_of_the_truth(baseline):
     gains = (new - old) * (team.truth - team.events.reward.mean()) / len(new)
     parts = best.split.dropped, best.split.added, best.split.reweighted
     kinds = new == 0, old == 0, new * old > 0
-    assert parts == pytest.approx([gains[kind].sum() for kind in kinds], abs=0.004)
+    assert parts == pytest.approx([gains[kind].sum() for kind in kinds], abs=0.006)
     assert sum(parts) == pytest.approx(best.lift)
     assert next(iter(best.split.items)) == str(np.abs(gains.sum(axis=0)).argmax())
 

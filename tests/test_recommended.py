@@ -97,12 +97,13 @@ def test_the_interval_has_its_stated_coverage():
 
 
 def test_the_statistical_parts_match_the_spread_of_the_estimates():
-    """In a world that the model fits, they alone give the coverage, and sampling alone does not."""
+    """In a world that the model fits, they span the estimates' spread, and sampling alone does not."""
     world = stress(eta0=1.0, eta1=1.0)
     found = [interval(replayed(world, 400, seed)) for seed in range(40)]
     errors = np.array([one.value for one in found]) - world.truth(0, 0).value
     sampling, model = np.mean([(one.sampling, one.model) for one in found], axis=0)
-    assert (sampling + model) / 1.96 == pytest.approx(errors.std(), rel=0.3)
+    # The model's part is somewhat wider, since it also allows for what the penalty holds at 0.
+    assert errors.std() < (sampling + model) / 1.96 < 1.5 * errors.std()
     assert sampling / 1.96 < 0.85 * errors.std()
 
 

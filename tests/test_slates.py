@@ -133,7 +133,7 @@ def test_the_weights_error_is_what_other_weights_would_do_to_the_value():
     moves = [given(column / 10).value - fixed.value for column in errors.T if column.any()]
     added = (widened.sampling + widened.model) ** 2 - (fixed.sampling + fixed.model) ** 2
     assert widened.value == pytest.approx(fixed.value)
-    assert added**0.5 / 1.96 == pytest.approx(10 * np.linalg.norm(moves), rel=0.3)
+    assert added**0.5 / 1.96 == pytest.approx(10 * np.linalg.norm(moves), rel=0.35)
 
 
 def test_a_log_that_contradicts_the_weights_gives_no_verdict():

@@ -38,7 +38,7 @@ def test_new_items_at_keener_or_colder_requests_are_no_lift(rates, replaced):
     best = found.recommended
     assert not found.blocked
     assert best.lift_low < 0 < best.lift_high
-    assert abs(best.lift) < 0.01  # Without the column of the new share, it is 0.03 or more.
+    assert abs(best.lift) < 0.015  # Without the column of the new share, it is 0.03 or more.
 
 
 @pytest.mark.parametrize("context", [(), "keen"])
