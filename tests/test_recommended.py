@@ -97,7 +97,7 @@ def test_the_interval_has_its_stated_coverage():
 
 
 def test_the_statistical_parts_match_the_spread_of_the_estimates():
-    """In a world that the model fits, they span the estimates' spread, and sampling alone does not."""
+    """In a world that the model fits, they span the spread, and sampling alone does not."""
     world = stress(eta0=1.0, eta1=1.0)
     found = [interval(replayed(world, 400, seed)) for seed in range(40)]
     errors = np.array([one.value for one in found]) - world.truth(0, 0).value
