@@ -213,7 +213,11 @@ def verdict(world):
     far = abs(logit(h_bar) - logit(mean)) / kappa
     is_ranked = ~np.isnan([*world.ranks.values(), h * np.nan]).all(axis=0)
     unranked = 1 - mass[is_ranked].sum() / m * world.at_shown(is_ranked).mean()
-    blind = max(0, 1 - 4 * beta / kappa) * (2 if world.evidence != "none" and score is None else 1)
+    is_new = (world.target > 0) & (world.logged == 0)
+    is_untied = is_new & ~((world.target > 0) & (world.logged > 0)).any(axis=1, keepdims=True)
+    u = is_untied.sum() / is_new.sum() if world.evidence == "shared_items" else 0
+    blind = 1 - (1 - u) * min(1, 4 * beta / kappa)
+    blind *= 2 if world.evidence != "none" and score is None else 1
     tau = np.hypot((1 + (K - 1) * unranked) * np.hypot(C1 * fresh, C2 * far), C3 * blind)
     allowance = m * abs(expit(logit(h_bar) + np.array([-1.96, 1.96]) * kappa * tau) - h_bar)
 

@@ -26,13 +26,15 @@ class Extrapolation(NamedTuple):
     unranked: float  # and that which the sources' ranks do not tie to the shown items
     slope: float  # the least that the reward's slope in the score plausibly is, in logits
     unrelated: float  # 1 if there are scores, and the reward shows no sign of following them
+    untied: float  # the share of the new items that no shared item puts on the scores' scale
 
 
 def allowance(of: Extrapolation, constants: Allowance = ALLOWANCE) -> tuple[Floats, Floats]:
     """Standard errors for the bias of the value: below the estimate, and above."""
     h = np.clip(of.h, 1e-9, 1 - 1e-9)
     far = np.abs(logit(h) - logit(of.logged)) / of.unit
-    blind = np.maximum(1 - of.slope / of.unit / FULL_SLOPE, 0) * (1 + of.unrelated)
+    sighted = np.minimum(of.slope / of.unit / FULL_SLOPE, 1) * (1 - of.untied)
+    blind = (1 - sighted) * (1 + of.unrelated)
     factor = 1 + (constants.unranked - 1) * of.unranked
     selection = factor * np.hypot(constants.fresh * of.fresh, constants.far * far)
     shift = Z * of.unit * np.hypot(selection, constants.blind * blind)

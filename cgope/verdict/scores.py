@@ -98,6 +98,7 @@ class ScoreScale(NamedTuple):
     ends: tuple[float, float] = (-np.inf, np.inf)  # of one ranker's scores
     slope: float = 1.0  # of the target's
     usual: float = 0.0  # the mean of the new items, from that of their request's old ones
+    untied: float = 0.0  # the share of the new items whose lists share none, and so get that mean
 
     def of_shown(self, pair: Pair, events: Ints, split: Split) -> Floats:
         given, logged = pair.part.shown_scores, pair.log.candidates
@@ -185,4 +186,5 @@ def _through_shared_items(shared: Shared) -> ScoreScale | None:
     beyond_shared = (shared.n_shared + shared.n_new) * (shared.y_mean - shared.y)
     totals = slope * beyond_shared + shared.n_new * (shared.x - shared.x_mean)
     usual = totals[tied].sum() / max(shared.n_new[tied].sum(), 1)
-    return ScoreScale(Evidence.SHARED_ITEMS, slope=slope, usual=usual)
+    untied = shared.n_new[~tied].sum() / max(shared.n_new.sum(), 1)
+    return ScoreScale(Evidence.SHARED_ITEMS, slope=slope, usual=usual, untied=untied)

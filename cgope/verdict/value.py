@@ -245,6 +245,7 @@ class Scope:
             1 - (1 - means.unranked) * fit.shown_ranked,
             fit.slope,
             1.0 * fit.is_unrelated,
+            fit.design.scores.untied if fit.design.scores else 0.0,
         )
         value = within(sums.value / n - (weighting.spent if weighting else 0), limits)
         uncertain = Uncertain(
