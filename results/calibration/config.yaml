@@ -2,8 +2,8 @@ format_version: 1
 experiment: calibration
 overrides: []
 'n': 2000
-repetitions: 50
-seed: 0
+repetitions: 20
+seed: 1
 per_world: null
 title: The recommended estimate and its interval, in worlds that are hard for it
 reproduce: false

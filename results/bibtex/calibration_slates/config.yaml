@@ -2,7 +2,7 @@ format_version: 1
 experiment: calibration_slates
 overrides:
 - environment.path=data/tags/bibtex.arff.gz
-- environment.label=Bibtex
+- environment.label='Bibtex (held out)'
 'n': 15000
 repetitions: 1
 seed: 0
@@ -182,7 +182,7 @@ table:
 environment:
   _target_: cgope.experiments.environments.slates.SlateSwap
   path: data/tags/bibtex.arff.gz
-  label: Bibtex
+  label: Bibtex (held out)
   n_tags: null
   user: user_id
   item: item_id

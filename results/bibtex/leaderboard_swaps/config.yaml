@@ -1,8 +1,8 @@
 format_version: 1
 experiment: leaderboard_swaps
 overrides:
-- environment.path=data/tags/bibtex.arff.gz
 - environment.label=Bibtex
+- environment.path=data/tags/bibtex.arff.gz
 'n': 8000
 repetitions: 10
 seed: 0

@@ -87,9 +87,6 @@ learners: {}
 measures:
   answer:
     _target_: cgope.experiments.calibration.recording.answer
-    reward_range:
-    - 0
-    - 1
   probabilities:
     _target_: cgope.experiments.calibration.recording.without_scores
 figure:

@@ -7,8 +7,8 @@ overrides:
 - environment.reward=liked
 - environment.items_path=data/kuairec/videos.csv
 'n': 10000
-repetitions: 50
-seed: 0
+repetitions: 20
+seed: 1
 per_world: null
 title: The recommended estimate and its interval, on a fully observed table
 reproduce: false
@@ -102,7 +102,7 @@ environment:
   rank: 8
   penalty: 20.0
   neighbours: 50
-  seed: 0
+  seed: 1
 reward_model:
   _target_: cgope.rewards.default.DefaultModel
   seed: 0
