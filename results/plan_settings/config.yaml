@@ -2,7 +2,7 @@ format_version: 1
 experiment: plan_settings
 overrides: []
 'n': 2000
-repetitions: 50
+repetitions: 20
 seed: 0
 per_world: null
 title: Following a plan, in the calibration's hardest settings

@@ -2,7 +2,7 @@ format_version: 1
 experiment: plan_swaps
 overrides:
 - environment.path=data/tags/bibtex.arff.gz
-- environment.label=Bibtex
+- environment.label='Bibtex (held out)'
 'n': 6000
 repetitions: 1
 seed: 0
@@ -86,7 +86,7 @@ table:
 environment:
   _target_: cgope.experiments.environments.rounds.PlannedSwap
   path: data/tags/bibtex.arff.gz
-  label: Bibtex
+  label: Bibtex (held out)
   n_tags: null
   user: user_id
   item: item_id
